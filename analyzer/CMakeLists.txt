@@ -1,0 +1,4 @@
+tmprof_layer(tmprof_analyzer)
+target_link_libraries(tmprof_analyzer
+  PUBLIC tmprof_parsers
+  PRIVATE date::date nlohmann_json::nlohmann_json PkgConfig::re2)

@@ -1,0 +1,12 @@
+tmprof_layer(tmprof_cli)
+target_compile_definitions(tmprof_cli PRIVATE TMPROF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tmprof_cli
+  PUBLIC tmprof_reports
+  PRIVATE CLI11::CLI11 date::date PkgConfig::archive PkgConfig::re2 PkgConfig::xxhash)
+if(TMPROF_REST)
+  target_compile_definitions(tmprof_cli PRIVATE TMPROF_REST)
+  target_link_libraries(tmprof_cli PRIVATE PkgConfig::curl)
+endif()
+
+add_executable(tmprof main.cpp)
+target_link_libraries(tmprof PRIVATE tmprof_cli)

@@ -1,0 +1,80 @@
+// What JobManager and TaskManager logs say.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parsers/model/source.h"
+#include "parsers/model/symbols.h"
+#include "parsers/model/time.h"
+
+namespace tmprof {
+
+struct Throwable {
+  std::string type;     // java.lang.NumberFormatException
+  std::string message;  // its first line; may hold credentials
+  StackId stack = StackId::Empty;
+};
+
+// An exception and its `Caused by:` entries, outermost first.
+using ExceptionChain = std::vector<Throwable>;
+
+// Each kind lists the fields that it sets, besides `time` and `line`.
+enum class LogEventKind : std::uint8_t {
+  JobState,                    // job_id, detail (the job's name), from_state, to_state, exception
+  TaskDeployed,                // task, subtask, parallelism, attempt, vertex_id, taskmanager
+  TaskState,                   // as TaskDeployed, and from_state, to_state, exception
+  CheckpointTriggered,         // job_id, checkpoint
+  CheckpointCompleted,         // job_id, checkpoint, duration_ms, bytes
+  CheckpointExpired,           // job_id, checkpoint
+  CheckpointDeclined,          // job_id, checkpoint, taskmanager, exception
+  CheckpointFailureThreshold,  // detail
+  BarrierDelay,                // checkpoint, duration_ms
+  StateRestored,               // job_id, checkpoint
+  HeartbeatTimeout,            // taskmanager (empty where a TaskManager lost its master), detail
+  TaskManagerUnreachable,      // taskmanager, detail
+  TaskManagerTerminated,       // taskmanager, detail (the diagnostics: exit code, OOMKilled, eviction)
+  TaskManagerRegistered,       // taskmanager
+  OutOfMemory,                 // detail (Java heap space, Metaspace ...), exception
+  StuckCancellation,           // task, subtask, parallelism, duration_ms, exception (one entry: the stack)
+  FatalError,                  // detail, exception: this process gives up
+  Signal,                      // detail: SIGTERM ...
+  ProcessStarted,              // a start-up banner
+};
+
+struct LogEvent {
+  LogEventKind kind = LogEventKind::JobState;
+  std::optional<Timestamp> time;
+  std::uint64_t line = 0;
+  std::string job_id;
+  std::string task;  // without ` (i/n)#a`
+  int subtask = 0;   // from 1; 0 if none
+  int parallelism = 0;
+  int attempt = 0;
+  std::string vertex_id;
+  std::string taskmanager;  // resource id
+  std::string from_state, to_state;
+  std::optional<std::int64_t> checkpoint, duration_ms, bytes;
+  std::string detail;
+  ExceptionChain exception;
+};
+
+struct FlinkLog {
+  SourceId source{};
+  JvmRole role = JvmRole::Unknown;
+  std::string flink_version, java_version, resource_id;
+  std::string state_backend;  // as the log names it: HashMapStateBackend, EmbeddedRocksDBStateBackend
+  // Both may hold credentials: they inform advice and never reach an output.
+  std::vector<std::string> jvm_options;
+  std::map<std::string, std::string> configuration;
+  std::optional<Timestamp> first, last;
+  // From a line that has both a local time and an epoch number: `Triggering checkpoint ... @ 1798216475977`.
+  std::optional<std::int16_t> utc_offset_minutes;
+  bool no_logger_bound = false;  // SLF4J or log4j said that it will log nothing
+  std::vector<LogEvent> events;
+};
+
+}  // namespace tmprof

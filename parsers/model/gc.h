@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "parsers/model/source.h"
+#include "parsers/model/symbols.h"
+#include "parsers/model/time.h"
+
+namespace tmprof {
+
+enum class Collector : std::uint8_t { Unknown, G1, Parallel, Cms, Serial, Zgc, Shenandoah };
+
+// When a GC record happened. A log may give either, both or neither.
+struct GcTime {
+  std::optional<Timestamp> wall;
+  std::optional<double> uptime_s;
+};
+
+enum class PauseKind : std::uint8_t {
+  Young,
+  Mixed,
+  Full,
+  Degenerated,  // Shenandoah finishing a cycle with the world stopped
+  Phase,        // a short step of a concurrent cycle: initial mark, remark, cleanup, ZGC's pauses
+};
+
+struct HeapChange {
+  float before_mb = 0, after_mb = 0, capacity_mb = 0;  // capacity is 0 if not given
+};
+
+struct GcPause {
+  GcTime start;
+  double duration_ms = 0;
+  std::optional<HeapChange> heap;
+  NameId cause = NameId::None;  // as the JVM spells it: Allocation Failure, G1 Humongous Allocation
+  PauseKind kind = PauseKind::Young;
+  bool evacuation_failed = false;  // to-space exhausted, promotion failed, concurrent mode failure
+};
+
+// Time lost outside the pauses' own records.
+struct GcDelay {
+  GcTime start;
+  double duration_ms = 0;
+  NameId what = NameId::None;  // the stalled thread, or the safepoint's operation, if given
+};
+
+// The heap around a concurrent cycle, for collectors whose pauses do not state it.
+struct GcCycle {
+  GcTime end;
+  HeapChange heap;
+};
+
+// One run of one JVM: rotated files are joined in order and without repeats, and a restart begins another.
+struct GcRun {
+  std::vector<SourceId> sources;  // never empty; all of the same JVM
+  Collector collector = Collector::Unknown;
+  GcTime first, last;  // of any record, pause or not
+  std::optional<float> max_heap_mb;
+  std::vector<GcPause> pauses;
+  std::vector<GcDelay> allocation_stalls;
+  std::vector<GcDelay> safepoints;  // every stop of the world, the pauses above among them
+  std::vector<GcCycle> cycles;
+};
+
+}  // namespace tmprof

@@ -1,0 +1,74 @@
+// Interned names, frames, stacks and threads. The values of ids depend on how the reading was shared among
+// threads, so they may be compared for equality and used as indices, but never decide an order in the output.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace tmprof {
+
+enum class NameId : std::uint32_t { None = 0 };  // None is the empty string
+enum class FrameId : std::uint32_t {};
+enum class StackId : std::uint32_t { Empty = 0 };  // a parent's id is below its children's
+enum class ThreadId : std::uint32_t { Unknown = 0 };
+
+template <class Id>
+constexpr std::size_t index_of(Id id) {
+  return static_cast<std::size_t>(id);
+}
+
+enum class FrameKind : std::uint8_t {
+  Java,
+  Native,
+  Kernel,
+  Marker,  // the profiler's own note, brackets kept: [GC_active], [unknown_Java]
+};
+
+struct Frame {
+  // One spelling for every format: `java.util.HashMap.put`, `Foo$$Lambda.apply`. Dots, and no module, class
+  // loader, signature, `_[j]` or per-JVM lambda number.
+  NameId function = NameId::None;
+  NameId file = NameId::None;
+  std::uint32_t line = 0;  // 0 if unknown
+  FrameKind kind = FrameKind::Java;
+
+  bool operator==(const Frame&) const = default;
+};
+
+struct Thread {
+  NameId name = NameId::None;
+  // jstack's nid, async-profiler's tid, top's PID; 0 if unknown. It repeats across JVMs.
+  std::uint64_t os_id = 0;
+
+  bool operator==(const Thread&) const = default;
+};
+
+class Symbols {
+ public:
+  Symbols();
+
+  NameId intern(std::string_view name);
+  FrameId intern(const Frame& frame);
+  ThreadId intern(const Thread& thread);
+  // The stack in which `caller` calls `frame`.
+  StackId push(StackId caller, FrameId frame);
+
+  // Valid UTF-8, alive as long as this table.
+  std::string_view name(NameId id) const;
+  const Frame& frame(FrameId id) const;
+  const Thread& thread(ThreadId id) const;
+  StackId caller(StackId id) const;
+  FrameId leaf(StackId id) const;
+  // Replaces `frames` with the stack's frames, outermost first.
+  void unwind(StackId id, std::vector<FrameId>& frames) const;
+
+  // Ids are dense: each is below its count.
+  std::size_t name_count() const;
+  std::size_t frame_count() const;
+  std::size_t stack_count() const;
+  std::size_t thread_count() const;
+};
+
+}  // namespace tmprof
