@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -48,7 +49,11 @@ struct Thread {
 class Symbols {
  public:
   Symbols();
+  Symbols(Symbols&&) noexcept;
+  Symbols& operator=(Symbols&&) noexcept;
+  ~Symbols();
 
+  // Bytes that are not UTF-8 become U+FFFD.
   NameId intern(std::string_view name);
   FrameId intern(const Frame& frame);
   ThreadId intern(const Thread& thread);
@@ -56,19 +61,34 @@ class Symbols {
   StackId push(StackId caller, FrameId frame);
 
   // Valid UTF-8, alive as long as this table.
-  std::string_view name(NameId id) const;
-  const Frame& frame(FrameId id) const;
-  const Thread& thread(ThreadId id) const;
-  StackId caller(StackId id) const;
-  FrameId leaf(StackId id) const;
+  std::string_view name(NameId id) const { return names_[index_of(id)]; }
+  const Frame& frame(FrameId id) const { return frames_[index_of(id)]; }
+  const Thread& thread(ThreadId id) const { return threads_[index_of(id)]; }
+  StackId caller(StackId id) const { return calls_[index_of(id)].caller; }
+  FrameId leaf(StackId id) const { return calls_[index_of(id)].frame; }
   // Replaces `frames` with the stack's frames, outermost first.
   void unwind(StackId id, std::vector<FrameId>& frames) const;
 
   // Ids are dense: each is below its count.
-  std::size_t name_count() const;
-  std::size_t frame_count() const;
-  std::size_t stack_count() const;
-  std::size_t thread_count() const;
+  std::size_t name_count() const { return names_.size(); }
+  std::size_t frame_count() const { return frames_.size(); }
+  std::size_t stack_count() const { return calls_.size(); }
+  std::size_t thread_count() const { return threads_.size(); }
+
+ private:
+  struct Call {
+    StackId caller = StackId::Empty;
+    FrameId frame{};
+
+    bool operator==(const Call&) const = default;
+  };
+  struct Index;  // from values back to ids
+
+  std::vector<std::string_view> names_;
+  std::vector<Frame> frames_;
+  std::vector<Thread> threads_;
+  std::vector<Call> calls_;
+  std::unique_ptr<Index> index_;
 };
 
 }  // namespace tmprof

@@ -1,0 +1,50 @@
+// Every limit of the reading. docs/inputs.md states them for users.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+
+namespace tmprof {
+
+// Ends the reading of one file. What was read is kept, and the message becomes a warning.
+class LimitError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace limits {
+
+constexpr std::size_t kKiB = 1024, kMiB = 1024 * kKiB;
+
+// A longer line is left out. A collapsed stack of kStackFrames long names fits.
+constexpr std::size_t kLineBytes = 16 * kMiB;
+// A longer name of a frame or a thread is cut. Flink SQL names its tasks by whole plans.
+constexpr std::size_t kNameBytes = 64 * kKiB;
+// A deeper stack keeps its innermost frames. The JVM prints 1,024 and async-profiler records 2,048.
+constexpr std::size_t kStackFrames = 8192;
+
+// Archives and compressions around one file.
+constexpr int kNesting = 16;
+constexpr std::size_t kArchiveMembers = 200'000;
+// One file on disk may unpack to kFreeExpansion, and beyond that to kExpansionRatio times the bytes read of
+// it.
+constexpr std::uint64_t kFreeExpansion = 256 * kMiB, kExpansionRatio = 500;
+// What a zstd or xz stream may ask for as its window; `xz -9` and `zstd --long` fit.
+constexpr std::size_t kDecompressionWindow = 128 * kMiB;
+
+// In one text file: pods or containers; threads of all dumps, or GC records, or distinct stacks.
+constexpr std::size_t kJvmsPerFile = 10'000;
+constexpr std::size_t kRecordsPerFile = 4'000'000;
+
+// Over all inputs: names, frames or threads; and paths from a stack's root to one of its frames.
+constexpr std::size_t kDistinctNames = 4'000'000;
+constexpr std::size_t kDistinctCalls = 12'000'000;
+
+// The sum of one profile's counts. Thousands of such profiles still add up in 64 bits.
+constexpr std::uint64_t kProfileWeight = std::uint64_t{1} << 52U;
+
+constexpr std::size_t kWarningsPerFile = 10;
+
+}  // namespace limits
+}  // namespace tmprof

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+
+#include "parsers/model/symbols.h"
+
+namespace tmprof {
+
+// One thread's way into the Symbols that all reading threads share. It remembers what it has seen, so that
+// only new text takes the lock or is spelled. Throws LimitError once the table is full.
+class SymbolWriter {
+ public:
+  SymbolWriter(Symbols& symbols, std::mutex& mutex);
+  ~SymbolWriter();
+
+  NameId name(std::string_view text);
+  ThreadId thread(std::string_view name, std::uint64_t os_id);
+
+  // These three give a frame its one spelling: see frame_spelling.h.
+  FrameId trace_element(std::string_view text);
+  FrameId profiler_frame(std::string_view text);
+  // For formats that state the kind. A Java `function` is `class.method`, with dots or slashes.
+  FrameId frame(FrameKind kind, std::string_view function, std::string_view file = {},
+                std::uint32_t line = 0);
+
+  // The stack in which `caller` calls `frames`, outermost first.
+  StackId stack(std::span<const FrameId> frames, StackId caller = StackId::Empty);
+  StackId push(StackId caller, FrameId frame) { return stack({&frame, 1}, caller); }
+
+  // Calls `use(const Symbols&)` while no thread writes.
+  template <class Use>
+  auto read(Use use) const {
+    const std::lock_guard lock(mutex_);
+    return use(static_cast<const Symbols&>(symbols_));
+  }
+
+ private:
+  struct Caches;
+
+  NameId add_name(std::string_view text);
+  FrameId add_frame(FrameKind kind, std::string_view function, std::string_view file, std::uint32_t line);
+
+  Symbols& symbols_;
+  std::mutex& mutex_;
+  std::unique_ptr<Caches> caches_;
+};
+
+}  // namespace tmprof

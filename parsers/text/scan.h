@@ -1,0 +1,117 @@
+// Small steps of hand-written line grammars. Each `take` moves `text` on only if it succeeds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace tmprof::scan {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+constexpr bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
+constexpr bool contains(std::string_view text, char c) { return text.find(c) != npos; }
+constexpr bool starts_with_digit(std::string_view text) { return !text.empty() && is_digit(text.front()); }
+
+constexpr std::string_view trim_left(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+constexpr std::string_view trim_right(std::string_view text) {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+constexpr std::string_view trim(std::string_view text) { return trim_left(trim_right(text)); }
+
+// What comes before the first `mark`, or all of `text`.
+template <class Mark>
+constexpr std::string_view before(std::string_view text, Mark mark) {
+  return text.substr(0, text.find(mark));
+}
+
+// What follows the first `mark`; empty if there is none.
+constexpr std::string_view after(std::string_view text, std::string_view mark) {
+  const std::size_t at = text.find(mark);
+  return at == npos ? std::string_view{} : text.substr(at + mark.size());
+}
+
+// Inlined so that comparing with a literal costs a few instructions, not a call.
+[[gnu::always_inline]] constexpr bool starts(std::string_view text, std::string_view prefix) {
+  return text.size() >= prefix.size() && __builtin_memcmp(text.data(), prefix.data(), prefix.size()) == 0;
+}
+
+[[gnu::always_inline]] constexpr bool ends(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() &&
+         __builtin_memcmp(text.data() + text.size() - suffix.size(), suffix.data(), suffix.size()) == 0;
+}
+
+[[gnu::always_inline]] constexpr bool take(std::string_view& text, std::string_view prefix) {
+  if (!starts(text, prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+[[gnu::always_inline]] constexpr bool take_suffix(std::string_view& text, std::string_view suffix) {
+  if (!ends(text, suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+// The next line, without its LF or CRLF.
+constexpr std::string_view take_line(std::string_view& text) {
+  std::string_view line = before(text, '\n');
+  text.remove_prefix(line.size() < text.size() ? line.size() + 1 : line.size());
+  while (!line.empty() && line.back() == '\r') line.remove_suffix(1);
+  return line;
+}
+
+// Decimal digits; fails on more than 19, which might overflow.
+constexpr std::optional<std::uint64_t> take_integer(std::string_view& text) {
+  std::uint64_t value = 0;
+  std::size_t size = 0;
+  for (; size < text.size() && is_digit(text[size]); ++size) value = value * 10 + (text[size] - '0');
+  if (size == 0 || size > 19) return std::nullopt;
+  text.remove_prefix(size);
+  return value;
+}
+
+// Up to 16 hexadecimal digits, with or without `0x`.
+constexpr std::optional<std::uint64_t> take_hex(std::string_view& text) {
+  std::string_view rest = text;
+  take(rest, "0x");
+  std::uint64_t value = 0;
+  std::size_t size = 0;
+  for (; size < rest.size(); ++size) {
+    const char lower = static_cast<char>(rest[size] | 0x20);
+    if (!is_digit(rest[size]) && (lower < 'a' || lower > 'f')) break;
+    value = value * 16 + (is_digit(rest[size]) ? rest[size] - '0' : lower - 'a' + 10);
+  }
+  if (size == 0 || size > 16) return std::nullopt;
+  text = rest.substr(size);
+  return value;
+}
+
+// `12`, `12.5` or, as the JVM prints in many locales, `12,5`.
+constexpr std::optional<double> take_decimal(std::string_view& text) {
+  const auto whole = take_integer(text);
+  if (!whole) return std::nullopt;
+  auto value = static_cast<double>(*whole);
+  if (text.size() < 2 || (text[0] != '.' && text[0] != ',') || !is_digit(text[1])) return value;
+  std::uint64_t fraction = 0, scale = 1;
+  for (text.remove_prefix(1); starts_with_digit(text); text.remove_prefix(1)) {
+    if (scale >= 1'000'000'000'000) continue;
+    fraction = fraction * 10 + (text.front() - '0');
+    scale *= 10;
+  }
+  return (value * static_cast<double>(scale) + static_cast<double>(fraction)) / static_cast<double>(scale);
+}
+
+}  // namespace tmprof::scan
