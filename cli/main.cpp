@@ -1,1 +1,10 @@
-int main() { return 2; }
+#include "cli/command.h"
+#include "cli/report_command.h"
+
+int main(int argc, char** argv) {
+  using namespace tmprof;
+  const std::vector<Command> commands{
+      report_command(),
+  };
+  return static_cast<int>(run_command_line(commands, argc, argv));
+}

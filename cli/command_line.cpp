@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <new>
+#include <sstream>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "reports/version.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::string_view kDescription =
+    "tmprof names the task, the function and the cause that hold an Apache Flink job back.\n";
+constexpr std::string_view kFooter = R"(Examples:
+  tmprof report dumps/                    diagnose the files in a folder
+  tmprof flame cpu.collapsed -o cpu.svg   draw one flame graph
+  tmprof report --help                    a command's options and examples
+
+Exit codes: 0 done, 1 no readable input or unwritable output, 2 wrong usage, 3 matched --fail-on)";
+
+void add_option(CLI::App& app, const Option& option) {
+  const auto take = [&option](const std::string& value) {
+    try {
+      option.take(value);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", option.names.substr(option.names.rfind(',') + 1), error.what()));
+    }
+  };
+  const bool positional = !option.names.starts_with('-');
+  if (!positional && option.value_name.empty()) {
+    app.add_flag_callback(
+        option.names, [take] { take(""); }, option.help);
+    return;
+  }
+  const CLI::callback_t take_all = [take](const CLI::results_t& values) {
+    std::ranges::for_each(values, take);
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.names, take_all, option.help);
+  added->type_name(option.value_name)->required(option.required);
+  if (positional && option.repeatable) {
+    added->expected(1, -1)->allow_extra_args();
+  } else if (!positional) {
+    added->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
+                                                 : CLI::MultiOptionPolicy::TakeLast);
+  }
+}
+
+// Names the first argument that nothing wanted, with the flag or command that was probably meant.
+std::string describe_stray_argument(const CLI::App& app, const std::string& argument) {
+  const bool is_flag = argument.size() > 1 && argument.starts_with('-');
+  const std::string typed = is_flag ? argument.substr(0, argument.find('=')) : argument;
+  std::vector<std::string> choices;
+  if (is_flag) {
+    for (const CLI::Option* option : app.get_options()) {
+      for (const std::string& name : option->get_lnames()) choices.push_back("--" + name);
+    }
+  } else {
+    for (const CLI::App* command : app.get_subcommands(nullptr)) choices.push_back(command->get_name());
+    if (choices.empty()) return fmt::format("unexpected argument '{}'", typed);
+  }
+  std::string guess = closest_match(typed, choices);
+  std::error_code ignored;
+  if (guess.empty() && !is_flag && std::filesystem::exists(typed, ignored)) guess = "tmprof report " + typed;
+  return fmt::format("unknown {} '{}'.{}", is_flag ? "option" : "command", typed,
+                     guess.empty() ? "" : fmt::format(" Did you mean {}?", guess));
+}
+
+const CLI::App& chosen_command(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+}
+
+// A stray argument explains other errors too: `--rset URL` is also a missing --rest.
+void refuse_stray_arguments(const CLI::App& app) {
+  for (const CLI::App* level : {&app, &chosen_command(app)}) {
+    for (const std::string& argument : level->remaining()) {
+      if (argument != "--") throw UsageError(describe_stray_argument(*level, argument));
+    }
+  }
+}
+
+ExitCode parse_and_run(CLI::App& app, const std::vector<Command>& commands, int argc,
+                       const char* const* argv) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    write_stdout(text.str());
+    return ExitCode::Done;
+  } catch (const CLI::ParseError& error) {
+    refuse_stray_arguments(app);
+    throw UsageError(error.what());
+  }
+  const auto command = std::ranges::find(commands, chosen_command(app).get_name(), &Command::name);
+  if (command != commands.end()) return command->run();
+  write_stderr(app.help());
+  return ExitCode::Usage;
+}
+
+}  // namespace
+
+ExitCode run_command_line(const std::vector<Command>& commands, int argc, const char* const* argv) {
+  // A file size limit then fails a write, as a full disk does, and half-written files are cleared away.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  CLI::App app{std::string(kDescription), "tmprof"};
+  app.set_version_flag("--version", std::string(generator()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Arguments");
+  app.get_formatter()->label("REQUIRED", "");
+  for (const Command& command : commands) {
+    CLI::App* added = app.add_subcommand(command.name, command.summary);
+    added->group("Commands")->footer("Examples:\n" + command.examples);
+    for (const Option& option : command.options) add_option(*added, option);
+  }
+  app.footer(std::string(kFooter));
+
+  try {
+    return parse_and_run(app, commands, argc, argv);
+  } catch (const UsageError& error) {
+    const CLI::App& command = chosen_command(app);
+    print_error(fmt::format("{}\nRun 'tmprof {}--help' for the options and examples.", error.what(),
+                            &command == &app ? "" : command.get_name() + " "));
+    return ExitCode::Usage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return ExitCode::Failed;
+}
+
+}  // namespace tmprof

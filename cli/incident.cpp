@@ -1,0 +1,179 @@
+#include "cli/incident.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "cli/time_options.h"
+#include "parsers/read.h"
+#include "reports/privacy/sanitize.h"
+#include "reports/report_files.h"
+#include "reports/text/escape.h"
+
+namespace tmprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kListedProblems = 10;
+constexpr std::int64_t kMostThreads = 1024;
+constexpr std::string_view kWhatToCapture = R"(
+tmprof reads thread dumps, GC logs, profiles (collapsed stacks, JFR, HTML flame graphs), Flink's logs
+and saved REST replies, in folders or archives. To capture them:
+
+  From Flink's REST API   tmprof collect --rest http://JOBMANAGER:8081 -o dumps/
+  On a TaskManager's host tmprof collect --pid PID -o dumps/
+  Thread dumps by hand    for i in 1 2 3 4 5 6; do jstack PID > dumps/jstack-$i.txt; sleep 5; done
+  A profile               asprof -e wall -t -d 30 -o collapsed -f dumps/wall.collapsed PID
+  A GC log                start the JVM with -Xlog:gc*:file=gc.log:time,uptime)";
+
+std::string describe_nothing_readable(const Evidence& evidence) {
+  std::vector<Warning> problems = evidence.warnings;
+  for (const Source& source : evidence.sources) {
+    if (problems.size() > kListedProblems) break;
+    if (std::ranges::find(problems, source.path, &Warning::path) == problems.end()) {
+      problems.push_back({source.path, source.note});
+    }
+  }
+  std::string text = problems.empty() ? "no readable input: there are no files\n" : "no readable input\n";
+  for (std::size_t i = 0; i < std::min(problems.size(), kListedProblems); ++i) {
+    text += "  " + printable(mask_credentials(problems[i].path + ": " + problems[i].message)) + "\n";
+  }
+  if (problems.size() > kListedProblems) text += "  and more\n";
+  return text.append(kWhatToCapture);
+}
+
+// The files of a report that are now in `folder`, and are tmprof's own.
+Paths earlier_report(const fs::path& folder) {
+  Paths files;
+  for (const std::string_view name : kReportFiles) files.push_back(folder / name);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / kFlameGraphFolder, ignored)) {
+    if (entry.path().extension() == ".svg" && is_flame_graph_name(entry.path().stem().string())) {
+      files.push_back(entry.path());
+    }
+  }
+  std::erase_if(files, [](const fs::path& file) { return !written_by_tmprof(file); });
+  return files;
+}
+
+void refuse_to_overwrite_inputs(const Paths& inputs, const fs::path& folder,
+                                const std::vector<OutputFile>& files) {
+  for (const OutputFile& file : files) {
+    const fs::path target = folder / file.path;
+    std::error_code ignored;
+    if (!fs::exists(target, ignored) || written_by_tmprof(target)) continue;
+    if (std::ranges::any_of(inputs, [&](const fs::path& input) { return is_within(target, input); })) {
+      throw std::runtime_error(fmt::format(
+          "{} is among the inputs, and the report would replace it: choose another folder with -o",
+          target.string()));
+    }
+  }
+}
+
+void replace_report(const fs::path& folder, const std::vector<OutputFile>& files) {
+  const Paths earlier = earlier_report(folder);
+  remove_leftovers(folder);
+  remove_leftovers(folder / kFlameGraphFolder);
+  write_files(folder, files);
+  for (const fs::path& path : earlier) {
+    if (std::ranges::none_of(files, [&](const OutputFile& file) { return folder / file.path == path; })) {
+      fs::remove(path);
+    }
+  }
+}
+
+}  // namespace
+
+unsigned default_thread_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void add_incident_options(Command& command, IncidentOptions& options) {
+  const auto load_rules = [&options](const std::string& path) {
+    try {
+      options.rules.extend(read_file(path), path);
+    } catch (const std::runtime_error& error) {
+      throw UsageError(error.what());
+    }
+  };
+  const std::vector<Option> added{
+      {"-j,--jobs", "N", "Threads to use (default: every core). The output is the same for every N",
+       [&options](const std::string& value) { options.threads = parse_integer(value, 1, kMostThreads); }},
+      {"--from", "TIME", "Start of the incident, such as '2025-03-09 14:05' or 2025-03-09T14:05:00Z",
+       [&options](const std::string& value) { options.analysis.from = parse_time_option(value); }},
+      {"--to", "TIME", "End of the incident",
+       [&options](const std::string& value) { options.analysis.to = parse_time_option(value); }},
+      {"--timezone", "ZONE", "Zone of the times that state none, such as +08:00 or Europe/Berlin",
+       [&options](const std::string& value) { options.analysis.zone = parse_zone_option(value); }},
+      {.names = "--rules",
+       .value_name = "FILE",
+       .help = "More rules, which win over the built-in ones. Repeatable",
+       .take = load_rules,
+       .repeatable = true},
+      {.names = "--user-package",
+       .value_name = "PKG",
+       .help = "Count this package as your own code. Repeatable",
+       .take = append_to(options.analysis.user_packages),
+       .repeatable = true},
+      {"--redact", "", "Replace hosts, addresses and paths with stand-ins", set_flag(options.redact)},
+  };
+  command.options.insert(command.options.end(), added.begin(), added.end());
+}
+
+Evidence read_evidence(const Paths& inputs, const IncidentOptions& options, const Paths& excluded) {
+  check_time_order(options.analysis.from, options.analysis.to);
+  ProgressBar progress("Reading", ProgressBar::Unit::Bytes);
+  ReadOptions reading{.threads = options.threads, .excluded = excluded};
+  if (!options.quiet) {
+    reading.on_progress = [&progress](std::uint64_t done, std::uint64_t total) {
+      progress.update(done, total);
+    };
+  }
+  Evidence evidence = read_inputs(inputs, reading);
+  const auto holds_nothing = [](const Source& source) {
+    return source.kind == SourceKind::Skipped || source.kind == SourceKind::Manifest;
+  };
+  if (std::ranges::all_of(evidence.sources, holds_nothing))
+    throw NothingReadable(describe_nothing_readable(evidence));
+  return evidence;
+}
+
+Diagnosis diagnose(const Paths& inputs, const IncidentOptions& options, const Paths& excluded) {
+  Diagnosis diagnosis = analyze(read_evidence(inputs, options, excluded), options.rules, options.analysis);
+  Sanitizer(options.redact).clean(diagnosis);
+  if (!options.quiet) print_warnings(diagnosis.warnings);
+  return diagnosis;
+}
+
+Diagnosis report_incident(const Paths& inputs, const fs::path& folder, const IncidentOptions& options) {
+  // In `tmprof report . -o .` the folder is the input, so only the earlier report can be left out.
+  const bool holds_inputs = std::ranges::any_of(
+      inputs, [&](const fs::path& input) { return input != "-" && is_within(input, folder); });
+  Diagnosis diagnosis = diagnose(inputs, options, holds_inputs ? earlier_report(folder) : Paths{folder});
+  const std::vector<OutputFile> files = render_report(diagnosis, options.threads);
+  if (holds_inputs) refuse_to_overwrite_inputs(inputs, folder, files);
+  replace_report(folder, files);
+  return diagnosis;
+}
+
+void write_report(const Diagnosis& diagnosis, const fs::path& folder, unsigned threads) {
+  replace_report(folder, render_report(diagnosis, threads));
+}
+
+void print_warnings(const std::vector<Warning>& warnings) {
+  constexpr std::size_t kMost = 50;
+  for (std::size_t i = 0; i < std::min(warnings.size(), kMost); ++i) {
+    const Warning& warning = warnings[i];
+    print_warning(warning.path.empty() ? warning.message : warning.path + ": " + warning.message);
+  }
+  if (warnings.size() > kMost) print_warning(fmt::format("and {} more", warnings.size() - kMost));
+}
+
+}  // namespace tmprof

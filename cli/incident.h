@@ -1,0 +1,50 @@
+// From paths to a Diagnosis and its report folder: the steps that report, batch, diff and collect share.
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "analyzer/analyze.h"
+#include "cli/command.h"
+
+namespace tmprof {
+
+using Paths = std::vector<std::filesystem::path>;
+
+unsigned default_thread_count();
+
+struct IncidentOptions {
+  unsigned threads = default_thread_count();
+  RuleBook rules = RuleBook::built_in();
+  AnalysisOptions analysis;
+  bool redact = false;
+  bool quiet = false;  // no progress bar, and no warnings on stderr
+};
+
+// Adds -j, --from, --to, --timezone, --rules, --user-package and --redact.
+void add_incident_options(Command& command, IncidentOptions& options);
+
+// The first line says what was wrong; the rest say what tmprof wants and how to capture it.
+struct NothingReadable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The functions below may run on several threads at once if they are quiet. All throw NothingReadable.
+
+Evidence read_evidence(const Paths& inputs, const IncidentOptions& options, const Paths& excluded = {});
+
+// Reads and analyses, masks credentials, and redacts if asked to.
+Diagnosis diagnose(const Paths& inputs, const IncidentOptions& options, const Paths& excluded = {});
+
+// Diagnoses, and writes the report into `folder`, which is not read as input. report.json lands last.
+Diagnosis report_incident(const Paths& inputs, const std::filesystem::path& folder,
+                          const IncidentOptions& options);
+
+// Replaces an earlier report in `folder`, and touches nothing else there.
+void write_report(const Diagnosis& diagnosis, const std::filesystem::path& folder, unsigned threads);
+
+void print_warnings(const std::vector<Warning>& warnings);
+
+}  // namespace tmprof

@@ -1,0 +1,113 @@
+// The one list of the Diagnosis's fields, under their names in report.json. Writing, reading back and
+// masking all walk it, so a field that is added here is handled by all three. A name never changes.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "analyzer/model/diagnosis.h"
+
+namespace tmprof {
+
+template <class T, class Record>
+concept MaybeConst = std::same_as<std::remove_const_t<T>, Record>;
+
+// Wraps an optional field that report.json leaves out, rather than giving as null, when it is unset.
+template <class Optional>
+struct Sparse {
+  Optional& value;
+};
+template <class Optional>
+Sparse(Optional&) -> Sparse<Optional>;
+
+// Defines for_each_field(record, visit), which calls visit(name, member) for each.
+#define TMPROF_RECORD(Record, ...) \
+  void for_each_field(MaybeConst<Record> auto& r, auto&& visit) { __VA_ARGS__; }
+#define F(member) visit(#member, r.member)
+#define COUNT(member) visit(#member, Sparse{r.source.counts.member})
+
+TMPROF_RECORD(CodeLocation, F(function), F(file), F(line))
+TMPROF_RECORD(StackLine, for_each_field(r.location, visit), F(owner), F(blamed))
+TMPROF_RECORD(Fact, F(text), F(files), F(file_count))
+TMPROF_RECORD(Finding, F(id), F(severity), F(confidence), F(cause), F(headline), F(job), F(task), F(subtasks),
+              F(parallelism), F(skewed), F(location), F(taskmanagers), F(chain), F(evidence), F(actions),
+              F(will_not_help), F(stack))
+TMPROF_RECORD(SubtaskSummary, F(index), F(taskmanager), F(load), F(busy), F(back_pressured), F(cpu_cores),
+              F(records_in), F(samples))
+TMPROF_RECORD(CauseTime, F(cause), F(on_cpu), F(blocked))
+TMPROF_RECORD(TaskInput, F(task), F(ship_strategy))
+TMPROF_RECORD(TaskSummary, F(job), F(name), F(parallelism), F(load), F(culprit), F(inputs), F(subtasks),
+              F(samples), F(time), F(blocked_on_output), F(waiting))
+TMPROF_RECORD(FunctionCost, for_each_field(r.location, visit), F(task), F(cause), F(on_cpu), F(blocked),
+              F(samples), F(cpu_samples))
+TMPROF_RECORD(CheckpointPhases, F(task), F(subtask), F(unacknowledged), F(start_delay_ms), F(alignment_ms),
+              F(sync_ms), F(async_ms))
+TMPROF_RECORD(CheckpointSummary, F(id), F(status), F(trigger_ms), F(duration_ms), F(bytes), F(failure),
+              F(phases))
+TMPROF_RECORD(JobSummary, F(id), F(name), F(state), F(health), F(tasks_running), F(tasks_total), F(restarts),
+              F(checkpoint_interval_ms), F(checkpoint_timeout_ms), F(checkpoints))
+TMPROF_RECORD(GcPoint, F(time_ms), F(pauses), F(pause_ms), F(longest_ms), F(full), F(heap_before_mb),
+              F(heap_after_mb))
+TMPROF_RECORD(GcSummary, F(collector), F(pauses), F(full_gcs), F(pause_total_ms), F(pause_max_ms),
+              F(paused_share), F(window_s), F(heap_max_mb), F(live_mb), F(allocation_mb_per_s), F(on_clock),
+              F(points))
+TMPROF_RECORD(JvmSummary, F(name), F(role), F(aliases), F(java_version), F(culprit), F(gc))
+TMPROF_RECORD(Event, F(kind), F(time_ms), F(count), F(job), F(task), F(taskmanager), F(text), F(file))
+TMPROF_RECORD(CaptureSpan, F(kind), F(taskmanager), F(from_ms), F(to_ms), F(count))
+TMPROF_RECORD(ThreadGroup, F(names), F(taskmanagers), F(threads), F(state), F(idle), F(stuck), F(stack))
+TMPROF_RECORD(LockLink, F(thread), F(waits_for), F(location))
+TMPROF_RECORD(LockChain, F(taskmanager), F(links), F(deadlock), F(dumps))
+TMPROF_RECORD(RuledOut, F(what), F(why))
+TMPROF_RECORD(MissingEvidence, F(what), F(capture))
+TMPROF_RECORD(InputSummary, visit("path", r.source.path), visit("kind", r.source.kind),
+              visit("format", r.source.format), F(jvm), visit("note", r.source.note), COUNT(dumps),
+              COUNT(threads), COUNT(deadlocks), COUNT(cut_stacks), COUNT(pauses), COUNT(pause_total_ms),
+              COUNT(pause_max_ms), COUNT(full_gcs), COUNT(samples), COUNT(records), COUNT(unread_lines))
+TMPROF_RECORD(Warning, F(path), F(message))
+TMPROF_RECORD(TimeWindow, F(from_ms), F(to_ms))
+// `status` stands in report.json's `verdict`, and `stacks` are not written.
+TMPROF_RECORD(Diagnosis, F(findings), F(ruled_out), F(missing), F(assumptions), F(flink_version), F(window),
+              F(utc_offset_minutes), F(jobs), F(tasks), F(functions), F(jvms), F(events), F(captures),
+              F(thread_groups), F(lock_chains), F(inputs), F(warnings))
+
+#undef COUNT
+#undef F
+#undef TMPROF_RECORD
+
+// The names of the enums that analyzer/model/cause.h does not name, each in its enum's order.
+template <class Enum>
+inline constexpr std::array<std::string_view, 0> kEnumNames{};
+template <>
+inline constexpr auto kEnumNames<Severity> = std::to_array<std::string_view>({"bottleneck", "warning",
+                                                                              "note"});
+template <>
+inline constexpr auto kEnumNames<FrameOwner> = std::to_array<std::string_view>({"user", "flink", "library",
+                                                                                "jdk", "native"});
+template <>
+inline constexpr auto kEnumNames<Load> = std::to_array<std::string_view>({"unknown", "idle", "waiting",
+                                                                          "back_pressured", "working",
+                                                                          "saturated", "not_running"});
+template <>
+inline constexpr auto kEnumNames<CheckpointStatus> =
+    std::to_array<std::string_view>({"completed", "expired", "failed", "in_progress"});
+template <>
+inline constexpr auto kEnumNames<JvmRole> = std::to_array<std::string_view>({"unknown", "taskmanager",
+                                                                             "jobmanager"});
+template <>
+inline constexpr auto kEnumNames<SourceKind> = std::to_array<std::string_view>(
+    {"thread_dump", "gc_log", "profile", "top", "log", "rest", "manifest", "skipped"});
+
+template <class Enum>
+std::string_view enum_name(Enum value) {
+  if constexpr (kEnumNames<Enum>.empty()) {
+    return to_string(value);
+  } else {
+    return kEnumNames<Enum>.at(index_of(value));
+  }
+}
+
+}  // namespace tmprof

@@ -1,0 +1,155 @@
+#include "reports/text/escape.h"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+#include <algorithm>
+
+namespace tmprof {
+namespace {
+
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+bool is_unsafe(char32_t c) {
+  return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
+}
+
+bool is_wide(char32_t c) {
+  return (c >= 0x1100 && c <= 0x115f) || (c >= 0x2e80 && c <= 0xa4cf) || (c >= 0xac00 && c <= 0xd7a3) ||
+         (c >= 0xf900 && c <= 0xfaff) || (c >= 0xff00 && c <= 0xff60) || c >= 0x1f300;
+}
+
+std::u32string decode(std::string_view text) { return utf8::utf8to32(utf8::replace_invalid(text)); }
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
+  std::string out;
+  for (const char32_t c : decode(text)) {
+    const auto code = static_cast<std::uint32_t>(c);
+    if (c == '\n' || c == '\r' || c == '\t') {
+      out += ' ';
+    } else if (is_unsafe(c)) {
+      out += code < 0x100 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+    } else {
+      utf8::append(c, out);
+    }
+  }
+  return out;
+}
+
+void append_xml(std::string& out, std::string_view text) {
+  for (const char c : printable(text)) {
+    switch (c) {
+      case '&':
+        out += "&amp;";
+        break;
+      case '<':
+        out += "&lt;";
+        break;
+      case '>':
+        out += "&gt;";
+        break;
+      case '"':
+        out += "&quot;";
+        break;
+      case '\'':
+        out += "&#39;";
+        break;
+      default:
+        out += c;
+    }
+  }
+}
+
+std::string escape_xml(std::string_view text) {
+  std::string out;
+  append_xml(out, text);
+  return out;
+}
+
+std::string escape_markdown(std::string_view text) {
+  const std::string line = printable(text);
+  // What opens a list, a heading or a quote does so only at the start: "- x", "1. x", "# x", "> x".
+  const std::size_t opening = line.find_first_not_of("0123456789 ");
+  const auto opens_block = [&](std::size_t i) {
+    const bool ends_word = i + 1 == line.size() || line[i + 1] == ' ';
+    return i == opening &&
+           std::string_view(ends_word ? "#>+-=.)" : "#>+-=").find(line[i]) != std::string_view::npos;
+  };
+  std::string out;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool within_word =
+        i > 0 && i + 1 < line.size() && is_word_character(line[i - 1]) && is_word_character(line[i + 1]);
+    if (c == '<') {
+      out += "&lt;";
+      continue;
+    }
+    if (std::string_view("\\`*[]|~&$").find(c) != std::string_view::npos || (c == '_' && !within_word) ||
+        opens_block(i)) {
+      out += '\\';
+    }
+    out += c;
+  }
+  return out;
+}
+
+std::string markdown_code(std::string_view text) {
+  const std::string line = printable(text);
+  std::size_t longest_run = 0, run = 0;
+  for (const char c : line) {
+    run = c == '`' ? run + 1 : 0;
+    longest_run = std::max(longest_run, run);
+  }
+  const std::string fence(longest_run + 1, '`');
+  return fmt::format("{0}{1}{2}{1}{0}", fence, longest_run > 0 ? " " : "", line);
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  const auto append = [&out](char32_t c) {
+    if (c == '"' || c == '\\') {
+      out += '\\';
+      out += static_cast<char>(c);
+    } else if (is_unsafe(c) || c == '<' || (c == '>' && out.back() == ']')) {
+      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(c));
+    } else if (c < 0x80) {
+      out += static_cast<char>(c);
+    } else {
+      utf8::append(c, out);
+    }
+  };
+  out += '"';
+  if (is_plain_ascii(text)) {
+    std::ranges::for_each(text, append);
+  } else {
+    std::ranges::for_each(decode(text), append);
+  }
+  out += '"';
+}
+
+std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
+  const std::u32string characters = decode(text);
+  return characters.size() + std::ranges::count_if(characters, is_wide);
+}
+
+std::string shorten(std::string_view text, std::size_t columns) {
+  if (display_width(text) <= columns) return std::string(text);
+  std::string out;
+  std::size_t used = 1;
+  for (const char32_t c : decode(text)) {
+    used += is_wide(c) ? 2 : 1;
+    if (used > columns) break;
+    utf8::append(c, out);
+  }
+  return out + "…";
+}
+
+}  // namespace tmprof

@@ -1,0 +1,30 @@
+// Phrases that the terminal, the Markdown and the page share. They return plain text, not yet escaped.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/diagnosis.h"
+
+namespace tmprof {
+
+std::string status_word(Status status);              // BOTTLENECK
+std::string describe(const CodeLocation& location);  // com.example.Geo.fetch (Geo.java:34)
+std::string capitalised(std::string_view text);
+
+// "a, b and 7 more". `total` counts those that `names` itself leaves out.
+std::string list_some(const std::vector<std::string>& names, std::size_t most, std::size_t total = 0);
+// "subtasks 1-3, 7 of 8 on tm-1, tm-2"; empty if neither is known.
+std::string describe_place(const Finding& finding);
+// The job that the verdict is about, or null.
+const JobSummary* verdict_job(const Diagnosis& diagnosis);
+
+// An action, cut at its `backticks`.
+struct TextRun {
+  std::string_view text;
+  bool code = false;
+};
+std::vector<TextRun> split_code_spans(std::string_view text);
+
+}  // namespace tmprof
