@@ -1,5 +1,7 @@
 #include "parsers/formats.h"
 
+#include "parsers/grouping/group_by_jvm.h"
+
 namespace tmprof {
 
 std::span<const DocumentParser> document_parsers() {
@@ -12,6 +14,6 @@ std::vector<std::unique_ptr<LineParser>> make_line_parsers([[maybe_unused]] File
   return parsers;
 }
 
-void finish_evidence([[maybe_unused]] Evidence& evidence) {}
+void finish_evidence(Evidence& evidence) { group_by_jvm(evidence); }
 
 }  // namespace tmprof
