@@ -1,3 +1,4 @@
+#include "cli/collect/collect_command.h"
 #include "cli/command.h"
 #include "cli/report_command.h"
 
@@ -5,6 +6,7 @@ int main(int argc, char** argv) {
   using namespace tmprof;
   const std::vector<Command> commands{
       report_command(),
+      collect_command(),
   };
   return static_cast<int>(run_command_line(commands, argc, argv));
 }

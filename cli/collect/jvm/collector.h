@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/collect/options.h"
+#include "cli/collect/recording.h"
+
+namespace tmprof::collect {
+
+// `collect --pid`: records JVMs on this host, each into a folder of its own. Throws Error before it has
+// touched any of them if one is not a JVM.
+RunFacts record_jvms(const Options& options, Recording& recording);
+
+}  // namespace tmprof::collect
