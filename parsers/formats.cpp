@@ -1,19 +1,30 @@
 #include "parsers/formats.h"
 
 #include "parsers/grouping/group_by_jvm.h"
+#include "parsers/json/json_file.h"
+#include "parsers/json/manifest.h"
+#include "parsers/logs/log_parser.h"
+#include "parsers/rest/join_replies.h"
+#include "parsers/top/top.h"
 
 namespace tmprof {
 
 std::span<const DocumentParser> document_parsers() {
-  static const std::vector<DocumentParser> parsers{};
+  static const std::vector<DocumentParser> parsers{read_json_file};
   return parsers;
 }
 
-std::vector<std::unique_ptr<LineParser>> make_line_parsers([[maybe_unused]] FileOutput& out) {
+std::vector<std::unique_ptr<LineParser>> make_line_parsers(FileOutput& out) {
   std::vector<std::unique_ptr<LineParser>> parsers;
+  parsers.push_back(make_top_parser(out));
+  parsers.push_back(make_log_parser(out));
   return parsers;
 }
 
-void finish_evidence(Evidence& evidence) { group_by_jvm(evidence); }
+void finish_evidence(Evidence& evidence) {
+  join_replies(evidence);
+  apply_manifests(evidence);
+  group_by_jvm(evidence);
+}
 
 }  // namespace tmprof

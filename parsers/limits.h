@@ -44,6 +44,20 @@ constexpr std::size_t kDistinctCalls = 12'000'000;
 // The sum of one profile's counts. Thousands of such profiles still add up in 64 bits.
 constexpr std::uint64_t kProfileWeight = std::uint64_t{1} << 52U;
 
+// One JSON document: its text, its values and their nesting. Flink's flame graph nests twice for each frame.
+constexpr std::size_t kJsonBytes = 128 * kMiB, kJsonValues = 3'000'000, kJsonDepth = 2 * kStackFrames + 16;
+// Flink runs at most 32,768 subtasks of one vertex.
+constexpr int kParallelism = 1 << 15;
+
+// The events kept of one log: deployments, state changes and checkpoints; and failures. The latest stay.
+constexpr std::size_t kRoutineEventBytes = 64 * kMiB, kFailureEventBytes = 16 * kMiB;
+// The text of one exception with its causes, and of one message.
+constexpr std::size_t kExceptionBytes = 512 * kKiB, kMessageBytes = 2 * kKiB;
+
+// One chunk of a JFR recording. The JDK begins another at 12 MB, and async-profiler at 100 MB.
+constexpr std::size_t kJfrChunkBytes = 512 * kMiB;
+constexpr std::size_t kFlameGraphBytes = 256 * kMiB;
+
 constexpr std::size_t kWarningsPerFile = 10;
 
 }  // namespace limits

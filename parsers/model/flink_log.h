@@ -25,7 +25,7 @@ using ExceptionChain = std::vector<Throwable>;
 // Each kind lists the fields that it sets, besides `time` and `line`.
 enum class LogEventKind : std::uint8_t {
   JobState,                    // job_id, detail (the job's name), from_state, to_state, exception
-  TaskDeployed,                // task, subtask, parallelism, attempt, vertex_id, taskmanager
+  TaskDeployed,                // job_id, task, subtask, parallelism, attempt, vertex_id, taskmanager
   TaskState,                   // as TaskDeployed, and from_state, to_state, exception
   CheckpointTriggered,         // job_id, checkpoint
   CheckpointCompleted,         // job_id, checkpoint, duration_ms, bytes
@@ -38,11 +38,11 @@ enum class LogEventKind : std::uint8_t {
   TaskManagerUnreachable,      // taskmanager, detail
   TaskManagerTerminated,       // taskmanager, detail (the diagnostics: exit code, OOMKilled, eviction)
   TaskManagerRegistered,       // taskmanager
-  OutOfMemory,                 // detail (Java heap space, Metaspace ...), exception
-  StuckCancellation,           // task, subtask, parallelism, duration_ms, exception (one entry: the stack)
-  FatalError,                  // detail, exception: this process gives up
-  Signal,                      // detail: SIGTERM ...
-  ProcessStarted,              // a start-up banner
+  OutOfMemory,  // detail (Java heap space, Metaspace ...), exception, taskmanager (if a task failed there)
+  StuckCancellation,  // task, subtask, parallelism, duration_ms, exception (one entry: the stack)
+  FatalError,         // detail, exception: this process gives up
+  Signal,             // detail: SIGTERM ...
+  ProcessStarted,     // a start-up banner
 };
 
 struct LogEvent {

@@ -43,6 +43,7 @@ struct RestSubtask {
   std::vector<SubtaskCounters> counters;  // oldest first; `collect` saves two
   std::optional<BackPressureRatios> ratios;
   // The latest value by the name's last part: busyTimeMsPerSecond, inPoolUsage, currentInputWatermark.
+  // A subtask that has had no watermark gives the lowest 64-bit number.
   std::map<std::string, Metric> metrics;
 };
 
@@ -134,8 +135,15 @@ struct RestTaskManager {
 
 struct Cluster {
   std::string flink_version;
+  // The JobManager's. It may hold credentials: it informs advice and never reaches an output.
+  std::map<std::string, std::string> configuration;
   std::vector<RestJob> jobs;
   std::vector<RestTaskManager> taskmanagers;
+};
+
+struct CapturedFile {
+  std::int64_t time_ms = 0;
+  std::optional<SampleKind> kind;  // of a profile
 };
 
 // What `tmprof collect` wrote about its own run.
@@ -144,8 +152,9 @@ struct Capture {
   std::int64_t start_ms = 0, end_ms = 0;
   // The zone of the JVMs' logs and dumps, where the collector could know it.
   std::optional<std::int16_t> utc_offset_minutes;
-  std::string job_id;                // set if one job was asked for
-  std::vector<std::string> missing;  // one sentence for each thing that it could not get
+  std::string job_id;                         // set if one job was asked for
+  std::vector<std::string> missing;           // one sentence for each thing that it could not get
+  std::map<std::string, CapturedFile> files;  // by Source::path
 };
 
 }  // namespace tmprof
