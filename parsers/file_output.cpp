@@ -37,7 +37,8 @@ void FileOutput::count_record() {
 void FileOutput::add(ThreadDump dump) {
   SourceCounts& counts = source(dump.source).counts;
   increase(counts.dumps, 1);
-  increase(counts.threads, dump.threads.size());
+  increase(counts.threads, std::count_if(dump.threads.begin(), dump.threads.end(),
+                                         [](const ThreadSnapshot& thread) { return !thread.named_only; }));
   increase(counts.deadlocks, dump.deadlocks.size());
   increase(counts.cut_stacks, std::count_if(dump.threads.begin(), dump.threads.end(),
                                             [](const ThreadSnapshot& thread) { return thread.cut; }));
@@ -61,6 +62,10 @@ void FileOutput::add(GcRun run) {
 }
 
 void FileOutput::move_into(Evidence& evidence) {
+  if (sources_.empty() && !is_archive_) {
+    skip(warnings_.empty() ? "no thread dump, GC log, profile, Flink log or REST reply was found in it"
+                           : warnings_.back());
+  }
   const std::string path = valid_utf8(path_);
   const auto final_id = [first = evidence.sources.size()](SourceId id) {
     return static_cast<SourceId>(first + index_of(id));

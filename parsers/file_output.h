@@ -47,13 +47,17 @@ class FileOutput {
   void set_jvm_hint(std::string_view hint) { jvm_hint_ = hint; }
   // Counts a thread, a GC record or a stack. Throws LimitError when the file has too many.
   void count_record();
-  bool has_sources() const { return !sources_.empty(); }
+  std::size_t source_count() const { return sources_.size(); }
+  // Its members stand for it in the list of sources.
+  void mark_as_archive() { is_archive_ = true; }
+  // A file in which nothing was found is listed as skipped.
   void move_into(Evidence& evidence);
 
  private:
   std::string path_, jvm_hint_;
   SymbolWriter* symbols_ = nullptr;
   std::size_t records_ = 0, warning_count_ = 0;
+  bool is_archive_ = false;
   std::vector<Source> sources_;
   std::vector<std::string> warnings_;
   std::vector<ThreadDump> dumps_;

@@ -24,16 +24,20 @@ constexpr std::size_t kNameBytes = 64 * kKiB;
 // A deeper stack keeps its innermost frames. The JVM prints 1,024 and async-profiler records 2,048.
 constexpr std::size_t kStackFrames = 8192;
 
+// The NUL bytes that may open a log which was truncated while the JVM wrote to it.
+constexpr std::uint64_t kLeadingZeros = 4096 * std::uint64_t{kMiB};
+
 // Archives and compressions around one file.
 constexpr int kNesting = 16;
 constexpr std::size_t kArchiveMembers = 200'000;
+constexpr std::size_t kPathBytes = kKiB;  // of a member; a longer one is cut
 // One file on disk may unpack to kFreeExpansion, and beyond that to kExpansionRatio times the bytes read of
 // it.
 constexpr std::uint64_t kFreeExpansion = 256 * kMiB, kExpansionRatio = 500;
-// What a zstd or xz stream may ask for as its window; `xz -9` and `zstd --long` fit.
+// What a zstd stream may ask for as its window; `zstd --long` fits.
 constexpr std::size_t kDecompressionWindow = 128 * kMiB;
 
-// In one text file: pods or containers; threads of all dumps, or GC records, or distinct stacks.
+// In one text file: pods or containers; threads and locks of all dumps, GC records and distinct stacks.
 constexpr std::size_t kJvmsPerFile = 10'000;
 constexpr std::size_t kRecordsPerFile = 4'000'000;
 

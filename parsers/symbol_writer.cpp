@@ -90,8 +90,8 @@ NameId SymbolWriter::name(std::string_view text) {
   });
 }
 
-ThreadId SymbolWriter::thread(std::string_view thread_name, std::uint64_t os_id) {
-  const Thread wanted{name(thread_name), os_id};
+ThreadId SymbolWriter::thread(NameId thread_name, std::uint64_t os_id) {
+  const Thread wanted{thread_name, os_id};
   auto& known = caches_->threads[hash_pair(wanted.name, os_id) % caches_->threads.size()];
   if (known.thread != wanted) {
     const std::lock_guard lock(mutex_);

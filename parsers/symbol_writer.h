@@ -18,7 +18,8 @@ class SymbolWriter {
   ~SymbolWriter();
 
   NameId name(std::string_view text);
-  ThreadId thread(std::string_view name, std::uint64_t os_id);
+  ThreadId thread(NameId name, std::uint64_t os_id);
+  ThreadId thread(std::string_view text, std::uint64_t os_id) { return thread(name(text), os_id); }
 
   // These three give a frame its one spelling: see frame_spelling.h.
   FrameId trace_element(std::string_view text);

@@ -20,11 +20,13 @@ class DumpBuilder {
   // `java_id` is Thread.getId(). Either id is 0 if unknown.
   void begin_thread(std::string_view name, std::uint64_t os_id, std::uint64_t java_id);
   bool empty() const { return threads_.empty(); }
+  bool has_reported_waits() const { return !reported_.empty(); }
 
   // These describe the thread that was begun last.
   ThreadSnapshot& thread() { return threads_.back(); }
   void add_frame(FrameId frame);  // innermost first
-  bool has_frames() const { return !frames_.empty(); }
+  std::size_t frame_count() const { return frames_.size(); }
+  void drop_frames() { frames_.clear(); }
   void waits_for(WaitKind wait, LockId lock, std::string_view lock_class);
   void holds(LockId lock);
   // Where the dump names the owner of the lock that the thread waits for. Either may be left out.
@@ -44,7 +46,10 @@ class DumpBuilder {
   };
 
   void end_thread();
+  void read_top_frame(ThreadSnapshot& thread) const;
   void find_owners();
+  void find_class_initialisers();
+  void apply_reported_waits();
 
   FileOutput& out_;
   std::vector<ThreadSnapshot> threads_;
@@ -52,6 +57,7 @@ class DumpBuilder {
   std::vector<FrameId> frames_;
   std::vector<std::pair<LockId, std::uint32_t>> held_;
   std::vector<std::pair<NameId, NameId>> reported_;
+  bool thread_open_ = false;
   bool warned_of_depth_ = false;
 };
 

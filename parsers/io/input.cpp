@@ -23,6 +23,9 @@ std::size_t Input::pull(char* buffer, std::size_t size) {
   } catch (const std::runtime_error& error) {
     failure_ = error.what();
     ended_ = true;
+  } catch (const std::bad_alloc&) {
+    failure_ = "unpacking it needs more memory than there is";
+    ended_ = true;
   }
   return filled;
 }

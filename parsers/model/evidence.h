@@ -16,7 +16,7 @@ namespace tmprof {
 // and every string is valid UTF-8. The source of each dump, top capture, GC run, log and profile has a JVM.
 struct Evidence {
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();
-  std::string root_name;  // of the folder or archive, where that is the only input
+  std::string root_name;  // of the folder that the sources' paths start from; empty if there is none
   std::vector<Source> sources;
   std::vector<Warning> warnings;
   std::vector<Jvm> jvms;

@@ -16,6 +16,8 @@ enum class Collector : std::uint8_t { Unknown, G1, Parallel, Cms, Serial, Zgc, S
 struct GcTime {
   std::optional<Timestamp> wall;
   std::optional<double> uptime_s;
+
+  bool operator==(const GcTime&) const = default;
 };
 
 enum class PauseKind : std::uint8_t {
@@ -28,6 +30,8 @@ enum class PauseKind : std::uint8_t {
 
 struct HeapChange {
   float before_mb = 0, after_mb = 0, capacity_mb = 0;  // capacity is 0 if not given
+
+  bool operator==(const HeapChange&) const = default;
 };
 
 struct GcPause {
@@ -37,6 +41,8 @@ struct GcPause {
   NameId cause = NameId::None;  // as the JVM spells it: Allocation Failure, G1 Humongous Allocation
   PauseKind kind = PauseKind::Young;
   bool evacuation_failed = false;  // to-space exhausted, promotion failed, concurrent mode failure
+
+  bool operator==(const GcPause&) const = default;
 };
 
 // Time lost outside the pauses' own records.
@@ -44,19 +50,24 @@ struct GcDelay {
   GcTime start;
   double duration_ms = 0;
   NameId what = NameId::None;  // the stalled thread, or the safepoint's operation, if given
+
+  bool operator==(const GcDelay&) const = default;
 };
 
 // The heap around a concurrent cycle, for collectors whose pauses do not state it.
 struct GcCycle {
   GcTime end;
   HeapChange heap;
+
+  bool operator==(const GcCycle&) const = default;
 };
 
 // One run of one JVM: rotated files are joined in order and without repeats, and a restart begins another.
 struct GcRun {
   std::vector<SourceId> sources;  // never empty; all of the same JVM
   Collector collector = Collector::Unknown;
-  GcTime first, last;  // of any record, pause or not
+  GcTime first, last;       // of any record, pause or not
+  bool from_start = false;  // it begins with the lines that a JVM prints as it starts
   std::optional<float> max_heap_mb;
   std::vector<GcPause> pauses;
   std::vector<GcDelay> allocation_stalls;

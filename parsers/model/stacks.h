@@ -31,7 +31,10 @@ struct ThreadSnapshot {
   double cpu_ms = -1;                  // since the thread started; negative if not given
   ThreadState state = ThreadState::Unknown;
   WaitKind wait = WaitKind::None;
-  bool cut = false;  // the outer frames are missing
+  bool cut = false;         // the outer frames are missing
+  bool named_only = false;  // known only from the deadlock section, as in `jstack -F`; it has no stack
+
+  bool operator==(const ThreadSnapshot&) const = default;
 };
 
 struct ThreadDump {
@@ -50,6 +53,8 @@ struct ProfileSample {
   StackId stack = StackId::Empty;
   std::uint64_t weight = 0;
   std::uint32_t second = 0;  // start of its time bucket, from Profile::start
+
+  bool operator==(const ProfileSample&) const = default;
 };
 
 // Samples of one kind, summed by thread, stack and time bucket. A JFR file gives one profile for each kind.
@@ -66,6 +71,8 @@ struct Profile {
 struct ThreadLoad {
   ThreadId thread = ThreadId::Unknown;  // the name is cut to 15 bytes or fewer: join by os_id
   double cores = 0;                     // 1.0 is one whole core
+
+  bool operator==(const ThreadLoad&) const = default;
 };
 
 struct TopCapture {
