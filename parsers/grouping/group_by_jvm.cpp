@@ -189,8 +189,8 @@ class Grouper {
         const auto match = std::ranges::find_if(seen, [&](const Sighting& other) {
           return join_on_subtask(other.member, other.thread, i, thread);
         });
-        if (match == seen.end() && seen.size() < kMaxRivals) seen.push_back({i, thread});
         if (match != seen.end() && match->thread == 0) match->thread = thread;
+        if (match == seen.end() && seen.size() < kMaxRivals) seen.push_back({i, thread});
       }
     }
   }
