@@ -1,6 +1,9 @@
 #include "parsers/formats.h"
 
 #include "parsers/grouping/group_by_jvm.h"
+#include "parsers/html/flame_html.h"
+#include "parsers/jfr/collections.h"
+#include "parsers/jfr/jfr.h"
 #include "parsers/json/json_file.h"
 #include "parsers/json/manifest.h"
 #include "parsers/logs/log_parser.h"
@@ -10,7 +13,7 @@
 namespace tmprof {
 
 std::span<const DocumentParser> document_parsers() {
-  static const std::vector<DocumentParser> parsers{read_json_file};
+  static const std::vector<DocumentParser> parsers{read_jfr, read_flame_html, read_json_file};
   return parsers;
 }
 
@@ -25,6 +28,7 @@ void finish_evidence(Evidence& evidence) {
   join_replies(evidence);
   apply_manifests(evidence);
   group_by_jvm(evidence);
+  jfr::prefer_gc_logs(evidence);
 }
 
 }  // namespace tmprof
