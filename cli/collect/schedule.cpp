@@ -32,6 +32,7 @@ class DumpScheduler {
   DumpScheduler(std::size_t jvms, const Options& options)
       : interval_(options.interval),
         end_(Clock::now() + options.duration),
+        last_call_(end_ + options.timeout),
         series_(jvms, Series{.due = Clock::now()}) {}
 
   void work(const TakeDump& take) {
@@ -48,14 +49,15 @@ class DumpScheduler {
   // The JVM that is due first, of those that no other worker has.
   std::optional<std::size_t> claim() {
     const std::scoped_lock lock(mutex_);
+    const auto now = Clock::now();
     std::optional<std::size_t> first;
     for (std::size_t i = 0; i < series_.size(); ++i) {
       const Series& series = series_[i];
       if (series.under_way || series.failed_in_a_row >= kFailuresInARow || series.due > end_) continue;
+      if (now > (series.taken + series.failed == 0 ? last_call_ : end_)) continue;
       if (!first || series.due < series_[*first].due) first = i;
     }
-    if (!first || Clock::now() > end_) return std::nullopt;
-    series_[*first].under_way = true;
+    if (first) series_[*first].under_way = true;
     return first;
   }
 
@@ -80,6 +82,7 @@ class DumpScheduler {
 
   const Millis interval_;
   const Clock::time_point end_;
+  const Clock::time_point last_call_;  // for a JVM that has had no turn at all
   std::mutex mutex_;
   std::vector<Series> series_;
   std::minstd_rand random_;

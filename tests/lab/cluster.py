@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -103,7 +104,7 @@ class Cluster:
         with _OPENER.open(request, timeout=PATIENCE_SECONDS) as reply:
             return json.load(reply)
 
-    def wait_until(self, what: str, condition: Callable[[], bool]) -> None:
+    def wait_until(self, what: str, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             for name, process in self.processes.items():
@@ -155,7 +156,10 @@ class Cluster:
 
     def _launch(self, name: str, main_class: str, *arguments: str) -> None:
         log = self.home / "log"
+        setpriv = shutil.which("setpriv")
         command = [
+            # The JVM then ends even if the lab is killed outright.
+            *([setpriv, "--pdeathsig", "KILL"] if setpriv else []),
             str(self.toolchain.jdk_bin / "java"),
             *JVM_OPTIONS,
             f"-Xlog:gc*:file={log}/{name}-gc.log:time,uptime,level,tags",

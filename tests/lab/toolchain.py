@@ -9,6 +9,7 @@ from pathlib import Path
 
 FLINK_RELEASES = {"1.20": "1.20.1", "2.2": "2.2.0"}
 JDK_RELEASE = "17"
+INSTALL_ATTEMPTS = 3
 
 
 class Unavailable(Exception):
@@ -72,12 +73,14 @@ def _install(package: str, release: str, *options: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tmprof")
     prefix = cache / f"{package}-{release}"
     finished = prefix / ".installed"
-    if not finished.exists():
+    if finished.exists():
+        return prefix
+    command = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix), *options]
+    command += ["--override-channels", "--channel", "conda-forge", f"{package}={release}"]
+    for _ in range(INSTALL_ATTEMPTS):
         print(f"Installing {package} {release} into {prefix}", flush=True)
         shutil.rmtree(prefix, ignore_errors=True)
-        command = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix), *options]
-        subprocess.run(
-            [*command, "--override-channels", "-c", "conda-forge", f"{package}={release}"], check=True
-        )
-        finished.touch()
-    return prefix
+        if subprocess.run(command).returncode == 0:
+            finished.touch()
+            return prefix
+    raise SystemExit(f"micromamba could not install {package} {release}")

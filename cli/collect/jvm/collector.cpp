@@ -148,16 +148,15 @@ class JvmRecorder {
   }
 
   std::vector<std::string> dump_command() const {
-    for (const std::string name : {"jcmd", "jstack"}) {
-      auto tool = find_on_path(name);
-      if (!tool) tool = jvm_.jdk_tool(name);
+    const std::string pid = std::to_string(jvm_.pid());
+    for (const auto& tool : {find_on_path("jcmd"), find_on_path("jstack"), jvm_.jdk_tool("jcmd")}) {
       if (!tool) continue;
-      const std::string pid = std::to_string(jvm_.pid());
+      const bool is_jcmd = tool->filename() == "jcmd";
       std::vector<std::string> command{*tool};
-      if (name == "jcmd") command.insert(command.end(), {pid, "Thread.print"});
+      if (is_jcmd) command.insert(command.end(), {pid, "Thread.print"});
       // Finding the owners of java.util.concurrent locks walks the whole heap, with the JVM paused.
       if (lock_waiters_) command.emplace_back("-l");
-      if (name == "jstack") command.push_back(pid);
+      if (!is_jcmd) command.push_back(pid);
       return command;
     }
     return {};

@@ -124,6 +124,7 @@ class ClusterRecorder {
         if (!interrupted()) job.open();
       }
       for_each(taskmanagers, save_gc_figures);
+      for (JobRecorder& job : jobs_) job.save_flame_graphs();
     });
     auto profiling = std::async(std::launch::async, [&] {
       if (options_.flink_profiler) save_profiles(api_, taskmanagers);
@@ -152,7 +153,6 @@ class ClusterRecorder {
       api.recording().miss("Some thread dumps", id,
                            save_thread_dump(api, id).value_or("the job moved there late"));
     });
-    for (JobRecorder& job : jobs_) job.save_flame_graphs();
   }
 
   const Options& options_;

@@ -123,7 +123,7 @@ void HttpClient::parse_url() {
   if (!parsed || stray_at || !url_part(url, CURLUPART_SCHEME).starts_with("http")) {
     throw UsageError(
         "--rest needs the address of Flink's web UI, such as http://jobmanager:8081; give "
-        "credentials with --user or --token");
+        "credentials with --user or --token, and write any other @ as %40");
   }
   if (const std::string user = url_part(url, CURLUPART_USER, CURLU_URLDECODE); !user.empty()) {
     endpoint_.user = user + ":" + url_part(url, CURLUPART_PASSWORD, CURLU_URLDECODE);

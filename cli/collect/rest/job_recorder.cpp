@@ -13,6 +13,8 @@ constexpr std::size_t kMostFlameGraphs = 8;
 // Flink samples for 5 s, both for a flame graph and, before 1.13, for backpressure.
 constexpr Millis kSampling{10'000};
 constexpr std::int64_t kFlameGraphPending = -3, kFlameGraphDisabled = -2;
+// Flink samples again once its graph is a minute old, and until then answers with the old one.
+constexpr std::int64_t kFlameGraphLifeMs = 90'000;
 
 // The latest completed and the latest failed, the oldest that is under way, and the slowest that completed.
 std::set<std::int64_t> telling_checkpoints(const Field& checkpoints) {
@@ -63,20 +65,22 @@ void JobRecorder::open() {
 void JobRecorder::close() { take_reading(true); }
 
 void JobRecorder::save_flame_graphs() {
-  for_each_index(sampled_.size(), api_.options().concurrency, [this](std::size_t i) {
+  const std::int64_t oldest = epoch_ms() + clock_skew_ms_ - kFlameGraphLifeMs;
+  for_each_index(sampled_.size(), api_.options().concurrency, [&](std::size_t i) {
     const Route graph = route(sampled_[i]) / "flamegraph";
     Reply reply;
+    std::int64_t end = 0;
     poll_until(std::min(kSampling, api_.options().timeout), [&] {
       reply = api_.get(graph, "type=full");
-      return reply.json["endTimestamp"].number() != kFlameGraphPending;
+      end = reply.json["endTimestamp"].number();
+      return end != kFlameGraphPending && (end <= 0 || end >= oldest);
     });
-    const std::int64_t end = reply.json["endTimestamp"].number();
     if (end == kFlameGraphDisabled || reply.status == 404) {
       api_.recording().miss("Flame graphs", "",
                             "Flink has them switched off; set rest.flamegraph.enabled: true");
       return;
     }
-    if (!reply.failure && end <= 0) reply.failure = "Flink had no samples yet, or the task had ended";
+    if (!reply.failure && end < oldest) reply.failure = "Flink had no fresh samples, or the task had ended";
     api_.keep(graph, reply, "The flame graph", sampled_[i].name);
   });
 }

@@ -17,10 +17,10 @@ class JobRecorder {
   void discover();
   // The first reading. Starts Flink's flame graphs.
   void open();
+  // Waits until they are sampled.
+  void save_flame_graphs();
   // The last reading, with the details of checkpoints.
   void close();
-  // Waits for those that are still being sampled.
-  void save_flame_graphs();
 
   // Every TaskManager that has been seen to run a subtask.
   const std::set<std::string>& taskmanagers() const { return taskmanagers_; }

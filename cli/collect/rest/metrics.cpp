@@ -4,6 +4,7 @@
 
 #include <array>
 #include <span>
+#include <thread>
 
 #include "cli/collect/interrupt.h"
 #include "cli/collect/schedule.h"
@@ -39,7 +40,8 @@ constexpr std::size_t kMostSubtasks = 64;
 constexpr Millis kFirstAnswer{12'000};  // longer than metrics.fetcher.update-interval
 // An answer that stays the same for this long comes from a refresh that someone else has just caused.
 constexpr Millis kRefresh{3'000};
-constexpr Millis kOtherTaskManagers{300};
+// For the other TaskManagers to answer the same refresh. After Ctrl-C it is all the wait there is.
+constexpr Millis kSettle{300};
 
 std::string query(const auto& subtasks, const auto& names) {
   std::string text;
@@ -61,7 +63,7 @@ void await_fresh_metrics(FlinkApi& api, const Route& vertex, std::int64_t subtas
     const Reply next = probe();
     return next.failure || (next.body != first.body && !next.json.items().empty());
   });
-  if (refreshed) rest_for(kOtherTaskManagers);
+  if (refreshed || interrupted()) std::this_thread::sleep_for(kSettle);
 }
 
 Reply read_metrics(FlinkApi& api, const Route& vertex, const std::vector<std::int64_t>& subtasks) {
