@@ -1,7 +1,18 @@
+// What is known about frames: who owns them, and which cause they stand for. docs/rules.md has the file
+// format.
 #pragma once
 
+#include <deque>
+#include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "analyzer/model/cause.h"
+#include "analyzer/model/stack_view.h"
+#include "analyzer/rules/landmark.h"
 
 namespace tmprof {
 
@@ -10,11 +21,53 @@ struct RulesError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// How a rule competes with the others on one stack. Otherwise the outermost call wins.
+enum class RuleRole : std::uint8_t {
+  Call,
+  Connector,  // names the cause while the thread waits; on the CPU, what it calls does
+  Wrapper,    // state access, windows and patterns: gives way to serialization beneath it
+  Lock,       // counts only while the thread waits
+  Phase,      // outranks whatever runs inside it, the user's code included
+};
+
+struct Rule {
+  std::string id;
+  Cause cause = Cause::UserCpu;
+  RuleRole role = RuleRole::Call;
+  std::string system;   // what to call it in a sentence: "PostgreSQL"
+  std::string finding;  // the playbook's entry, where that is not the cause's usual one
+  std::vector<std::string> advice;
+  std::vector<std::string> example;  // a stack, innermost first, whose time this rule must explain
+};
+
+struct FunctionFacts {
+  const Rule* rule = nullptr;
+  std::optional<FrameOwner> owner;  // unset if nothing claims it
+  Landmarks landmarks;
+};
+
+// Safe to share among threads once it is built.
 class RuleBook {
  public:
   static RuleBook built_in();
   // Adds a user's rules, which win over earlier ones. `origin` names the file in errors. Throws RulesError.
   void extend(std::string_view json, std::string_view origin);
+
+  RuleBook(RuleBook&&) noexcept;
+  RuleBook& operator=(RuleBook&&) noexcept;
+  ~RuleBook();
+
+  FunctionFacts look_up(std::string_view function) const;
+  // Tries the rules that have a regex: a last resort for library frames that no pattern claims.
+  const Rule* guess(std::string_view function) const;
+  const std::deque<Rule>& rules() const;
+
+ private:
+  struct Tables;
+
+  RuleBook();
+
+  std::unique_ptr<Tables> tables_;
 };
 
 }  // namespace tmprof

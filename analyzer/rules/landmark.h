@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tmprof {
+
+// Frames that show where in Flink or the JVM a thread stands, whatever it is asked to do there.
+// landmarks.json lists the frames of each, under its name in snake case.
+enum class Landmark : std::uint8_t {
+  TaskThread,     // only a thread that runs a subtask has it
+  MailboxTake,    // waits for mail ...
+  MailboxYield,   // ... in the middle of a record, and not for lack of work
+  OutputBlocked,  // hard back-pressure
+  ChainBoundary,  // the record passes to the next operator: callers own none of what follows
+  FunctionCall,   // an operator's method that does nothing but call the user's function
+  Source,
+  LegacySource,
+  Sink,
+  CheckpointLock,  // a monitor here is the lock that a legacy source shares with its task thread
+  Upload,          // the asynchronous phase of a checkpoint
+  WindowFiring,
+  Cdc,
+  Sql,
+  Quantifier,  // one level of a regular expression's backtracking
+  Sleep,
+  Park,    // waits for another thread
+  Io,      // waits for the kernel
+  Accept,  // a server waiting for clients
+  NativeWait,
+  MonitorEnter,
+  Safepoint,
+  GcStall,  // stopped for, or waiting on, the collector
+  GcWork,   // the collector itself
+  Compaction,
+  OnePerJvm,  // exactly one thread has it, so its count is the samples taken of each thread
+};
+
+class Landmarks {
+ public:
+  void add(Landmark landmark) { bits_ |= bit(landmark); }
+  void add(Landmarks others) { bits_ |= others.bits_; }
+  bool has(Landmark landmark) const { return (bits_ & bit(landmark)) != 0; }
+
+ private:
+  static std::uint32_t bit(Landmark landmark) { return 1U << static_cast<unsigned>(landmark); }
+
+  std::uint32_t bits_ = 0;
+};
+
+}  // namespace tmprof

@@ -1,0 +1,138 @@
+#include "analyzer/stacks/frame_classes.h"
+
+#include <tsl/robin_set.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tmprof {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+std::string_view class_of(std::string_view function) { return function.substr(0, function.rfind('.')); }
+
+// StreamExecCalc$10.processElement: Flink's SQL planner names its classes so, and gives them no package.
+bool is_generated(std::string_view function) {
+  const std::string_view name = class_of(function);
+  if (name.find('.') != npos) return false;
+  const std::size_t dollar = name.find('$');
+  if (dollar == npos) return false;
+  const std::string_view number = name.substr(dollar + 1, name.find('$', dollar + 1) - dollar - 1);
+  return !number.empty() && number.find_first_not_of("0123456789") == npos;
+}
+
+// The part of the package that names an organisation: `com.shop`, `io.github.alice`, `uk.co.shop`, `jobs`.
+std::string_view package_root(std::string_view function) {
+  constexpr std::array<std::string_view, 10> kShared{
+      "io.github.",   "com.github.", "io.gitlab.", "org.apache.", "com.google.",
+      "com.alibaba.", "uk.co.",      "cn.com.",    "br.com.",     "jp.co."};
+  const std::string_view name = class_of(function);
+  const std::string_view package = name.substr(0, name.rfind('.') + 1);
+  int parts = package.find('.') <= 3 ? 2 : 1;
+  if (std::ranges::any_of(kShared, [&](std::string_view prefix) { return package.starts_with(prefix); }))
+    parts = 3;
+  std::size_t end = 0;
+  for (; parts > 0 && end < package.size(); --parts) end = package.find('.', end) + 1;
+  return package.substr(0, end);
+}
+
+bool is_in_package(std::string_view function, std::string_view package) {
+  if (package.ends_with(".*")) package.remove_suffix(1);
+  return function.starts_with(package) &&
+         (package.ends_with('.') || function.substr(package.size()).starts_with('.'));
+}
+
+}  // namespace
+
+FrameClasses::FrameClasses(const Symbols& symbols, const RuleBook& rules,
+                           const std::vector<std::string>& user_packages)
+    : symbols_(symbols), classes_(symbols.frame_count()) {
+  std::vector<bool> unclaimed(classes_.size());
+  constexpr std::size_t kUnseen = -1;
+  std::vector<std::size_t> first_frame_of_function(symbols.name_count(), kUnseen);
+  for (std::size_t i = 0; i < classes_.size(); ++i) {
+    const Frame& frame = symbols.frame(static_cast<FrameId>(i));
+    std::size_t& first = first_frame_of_function[index_of(frame.function)];
+    if (first != kUnseen && symbols.frame(static_cast<FrameId>(first)).kind == frame.kind) {
+      classes_[i] = classes_[first];
+      unclaimed[i] = unclaimed[first];
+      continue;
+    }
+    first = i;
+    const std::string_view name = symbols.name(frame.function);
+    FunctionFacts facts = rules.look_up(name);
+    if (frame.kind != FrameKind::Java) {
+      facts.owner = FrameOwner::Native;
+    } else if (std::ranges::any_of(user_packages,
+                                   [&](const auto& package) { return is_in_package(name, package); })) {
+      facts = {.owner = FrameOwner::User};
+    } else if (!facts.owner && is_generated(name)) {
+      facts.owner = FrameOwner::Flink;
+      facts.landmarks.add(Landmark::Sql);
+    }
+    unclaimed[i] = !facts.owner;
+    classes_[i] = {facts.rule, facts.landmarks, facts.owner.value_or(FrameOwner::Library),
+                   name.find("$$Lambda") != npos};
+  }
+
+  std::vector<bool> called_by_flink(classes_.size());
+  for (std::size_t i = 1; i < symbols.stack_count(); ++i) {
+    const auto stack = static_cast<StackId>(i);
+    const std::size_t leaf = index_of(symbols.leaf(stack));
+    const StackId caller = symbols.caller(stack);
+    if (!unclaimed[leaf] || caller == StackId::Empty) continue;
+    if ((*this)[symbols.leaf(caller)].owner == FrameOwner::Flink) called_by_flink[leaf] = true;
+  }
+  tsl::robin_set<std::string_view> roots;
+  for (std::size_t i = 0; i < classes_.size(); ++i) {
+    if (called_by_flink[i]) roots.insert(package_root(function(static_cast<FrameId>(i))));
+  }
+
+  // Stacks that were cut, and JVMs that are not Flink, show no such call: there anything unknown may be the
+  // user's.
+  const bool any_may_be_user = roots.empty() && user_packages.empty();
+  for (std::size_t i = 0; i < classes_.size(); ++i) {
+    if (!unclaimed[i]) continue;
+    const std::string_view name = function(static_cast<FrameId>(i));
+    if (!roots.contains(package_root(name))) {
+      classes_[i].rule = rules.guess(name);
+      if (classes_[i].rule != nullptr || !any_may_be_user) continue;
+    }
+    classes_[i].owner = FrameOwner::User;
+  }
+}
+
+std::string_view FrameClasses::outer_class(FrameId frame) const {
+  const std::string_view name = class_of(function(frame));
+  return name.substr(0, name.find('$'));
+}
+
+CodeLocation FrameClasses::location(FrameId frame) const {
+  const Frame& details = symbols_.frame(frame);
+  return {std::string(function(frame)), std::string(symbols_.name(details.file)),
+          static_cast<int>(details.line)};
+}
+
+std::vector<StackLine> FrameClasses::lines(StackId stack, std::optional<FrameId> blamed) const {
+  constexpr std::size_t kInnermostKept = 40;
+  constexpr std::size_t kOutermostKept = 80;
+  std::vector<FrameId> frames;
+  symbols_.unwind(stack, frames);
+  std::vector<StackLine> lines;
+  std::size_t dropped = 0;
+  for (std::size_t depth = frames.size(); depth-- > 0;) {
+    const bool is_blamed = frames[depth] == blamed;
+    if (lines.size() >= kInnermostKept && depth >= kOutermostKept && !is_blamed) {
+      ++dropped;
+      continue;
+    }
+    if (dropped > 0) lines.push_back({{"… " + std::to_string(dropped) + " more frames"}, FrameOwner::Native});
+    dropped = 0;
+    lines.push_back({location(frames[depth]), (*this)[frames[depth]].owner, is_blamed});
+    if (is_blamed) blamed.reset();
+  }
+  return lines;
+}
+
+}  // namespace tmprof

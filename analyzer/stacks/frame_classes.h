@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/finding.h"
+#include "analyzer/rules/rule_book.h"
+#include "parsers/model/symbols.h"
+
+namespace tmprof {
+
+struct FrameClass {
+  const Rule* rule = nullptr;
+  Landmarks landmarks;
+  FrameOwner owner = FrameOwner::Library;
+  bool synthetic = false;  // a lambda's bridge, which has no source to look at
+};
+
+// Classifies each distinct function once, and finds the user's packages: the roots of the frames that Flink
+// calls directly and nothing claims, plus those named in `user_packages`.
+class FrameClasses {
+ public:
+  FrameClasses(const Symbols& symbols, const RuleBook& rules, const std::vector<std::string>& user_packages);
+
+  const FrameClass& operator[](FrameId frame) const { return classes_[index_of(frame)]; }
+  const Symbols& symbols() const { return symbols_; }
+
+  std::string_view function(FrameId frame) const { return symbols_.name(symbols_.frame(frame).function); }
+  // `com.shop.Loader` for `com.shop.Loader$Flusher.run`.
+  std::string_view outer_class(FrameId frame) const;
+  CodeLocation location(FrameId frame) const;
+  // Innermost first. Marks the innermost frame equal to `blamed`; drops the middle of a very deep stack.
+  std::vector<StackLine> lines(StackId stack, std::optional<FrameId> blamed = {}) const;
+
+ private:
+  const Symbols& symbols_;
+  std::vector<FrameClass> classes_;
+};
+
+}  // namespace tmprof

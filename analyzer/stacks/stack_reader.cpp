@@ -1,0 +1,233 @@
+#include "analyzer/stacks/stack_reader.h"
+
+#include <span>
+
+#include "analyzer/thresholds.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::size_t kNone = -1;
+
+bool is_io(Cause cause) { return cause == Cause::SyncHttp || cause == Cause::ExternalIo; }
+
+// These work on streams, and so may be caught waiting for the socket or file that feeds them.
+bool is_transform(Cause cause) {
+  return cause == Cause::Serialization || cause == Cause::Compression || cause == Cause::Crypto ||
+         cause == Cause::Regex;
+}
+
+// How a stack ends.
+struct Tip {
+  std::size_t last_java = kNone;
+  bool in_io = false;
+  bool parked = false;
+  bool at_monitor = false;
+
+  bool blocked() const { return in_io || parked || at_monitor; }
+};
+
+// One stack being read. Positions count from the outermost frame.
+class Attribution {
+ public:
+  Attribution(const FrameClasses& classes, StackId stack, std::span<const FrameId> frames, Stopped stopped)
+      : classes_(classes), frames_(frames) {
+    reading_.stack = stack;
+    int quantifiers = 0;
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      reading_.landmarks.add(at(i).landmarks);
+      if (has(i, Landmark::ChainBoundary)) operator_begin_ = i + 1;
+      if (has(i, Landmark::Quantifier)) ++quantifiers;
+      if (kind(i) == FrameKind::Java) tip_.last_java = i;
+    }
+    reading_.backtracking = quantifiers >= threshold::kBacktrackingDepth;
+    if (tip_.last_java != kNone) read_tip(stopped);
+  }
+
+  Reading read() {
+    reading_.activity = activity();
+    if (!reading_.working()) return reading_;
+    reading_.blocked = tip_.blocked();
+    attribute();
+    if (in_source()) excuse_source();
+    return reading_;
+  }
+
+ private:
+  const FrameClass& at(std::size_t i) const { return classes_[frames_[i]]; }
+  FrameKind kind(std::size_t i) const { return classes_.symbols().frame(frames_[i]).kind; }
+  bool has(std::size_t i, Landmark landmark) const { return at(i).landmarks.has(landmark); }
+  bool seen(Landmark landmark) const { return reading_.landmarks.has(landmark); }
+  bool in_source() const { return seen(Landmark::Source) && operator_begin_ == 0; }
+
+  void read_tip(Stopped stopped) {
+    Landmarks tip;
+    for (std::size_t i = tip_.last_java; i < frames_.size(); ++i) tip.add(at(i).landmarks);
+    const bool java_waits = tip.has(Landmark::Park) || tip.has(Landmark::Sleep);
+    // A thread that stops for a safepoint waits too, but only because it was running.
+    const bool native_waits = tip.has(Landmark::NativeWait) && !tip.has(Landmark::Safepoint);
+    // A profiler shows no lock. A futex straight under a Java frame that is not itself a wait is a monitor.
+    const std::size_t below = tip_.last_java + 1;
+    const bool bare_futex = below < frames_.size() && has(below, Landmark::NativeWait);
+    const bool monitor_seen = tip.has(Landmark::MonitorEnter) || (bare_futex && !java_waits);
+
+    tip_.in_io = tip.has(Landmark::Io);
+    tip_.at_monitor = stopped == Stopped::AtMonitor || (stopped == Stopped::Unknown && monitor_seen);
+    tip_.parked = !tip_.at_monitor && (java_waits || native_waits);
+  }
+
+  Activity activity() const {
+    if (seen(Landmark::GcStall)) return Activity::GcPause;
+    if (tip_.last_java == kNone) return Activity::Unreadable;
+    if (seen(Landmark::OutputBlocked) && tip_.blocked()) return Activity::BlockedOnOutput;
+    if (seen(Landmark::MailboxTake) && !seen(Landmark::MailboxYield)) return Activity::Waiting;
+    if (tip_.at_monitor && has(tip_.last_java, Landmark::CheckpointLock)) return Activity::CheckpointLock;
+    if (kind(0) == FrameKind::Marker && !seen(Landmark::TaskThread)) {
+      return tip_.parked ? Activity::Unreadable : Activity::WorkingCut;
+    }
+    return Activity::Working;
+  }
+
+  void attribute() {
+    std::size_t owner = kNone;
+    std::size_t phase = kNone;
+    for (std::size_t i = operator_begin_; i < frames_.size(); ++i) {
+      if (at(i).owner == FrameOwner::User && !at(i).synthetic) {
+        owner = i;
+        if (!reading_.entry_frame) reading_.entry_frame = frames_[i];
+      }
+      if (phase == kNone && at(i).rule != nullptr && at(i).rule->role == RuleRole::Phase) phase = i;
+    }
+    std::size_t call = find_call(owner == kNone ? operator_begin_ : owner + 1, owner != kNone);
+    if (call == kNone && owner != kNone) {
+      call = find_library_calling_back(owner);
+      if (call != kNone) owner = user_frame_above(call).value_or(owner);
+    }
+
+    if (owner != kNone) reading_.user_frame = frames_[owner];
+    if (call != kNone) reading_.call = at(call).rule;
+    reading_.inner_cause = call != kNone ? at(call).rule->cause : cause_without_rule(owner != kNone);
+    reading_.cause = phase != kNone ? at(phase).rule->cause : reading_.inner_cause;
+    for (std::size_t i = std::min(phase, call); i < frames_.size(); ++i) {
+      const Rule* rule = at(i).rule;
+      if (rule != nullptr && rule->cause == reading_.cause && !rule->finding.empty()) reading_.variant = rule;
+    }
+    const std::size_t guilty = owner != kNone ? owner : std::min({phase, call, tip_.last_java});
+    reading_.guilty_from = reading_.stack;
+    for (std::size_t i = frames_.size() - 1; i > guilty; --i) {
+      reading_.guilty_from = classes_.symbols().caller(reading_.guilty_from);
+    }
+  }
+
+  // The call that the owner asked for: the outermost one from `begin` that does not give way to a deeper one.
+  std::size_t find_call(std::size_t begin, bool owned) const {
+    std::size_t found = kNone;
+    std::size_t busy_connector = kNone;
+    for (std::size_t i = begin; i < frames_.size(); ++i) {
+      const Rule* rule = at(i).rule;
+      if (rule == nullptr || rule->role == RuleRole::Phase) continue;
+      if (rule->role == RuleRole::Lock && !tip_.blocked()) continue;
+      if (rule->role == RuleRole::Connector && !tip_.blocked()) {
+        busy_connector = std::min(busy_connector, i);
+      } else if (found == kNone || gives_way(*at(found).rule, *rule)) {
+        found = i;
+      }
+    }
+    // With no user's call above it, a connector on the CPU is just moving records.
+    return found == kNone && owned ? busy_connector : found;
+  }
+
+  bool gives_way(const Rule& outer, const Rule& inner) const {
+    if (outer.role == RuleRole::Wrapper) return inner.cause == Cause::Serialization;
+    return is_transform(outer.cause) && is_io(inner.cause) && tip_.blocked();
+  }
+
+  // A getter that a JSON writer calls, or a toString that a logger calls, is part of that library's cost.
+  std::size_t find_library_calling_back(std::size_t owner) const {
+    if (tip_.blocked()) return kNone;
+    for (std::size_t i = operator_begin_; i < owner; ++i) {
+      const Rule* rule = at(i).rule;
+      if (rule != nullptr && (rule->cause == Cause::Serialization || rule->cause == Cause::Logging)) return i;
+    }
+    return kNone;
+  }
+
+  std::optional<std::size_t> user_frame_above(std::size_t position) const {
+    while (position-- > operator_begin_) {
+      if (at(position).owner == FrameOwner::User && !at(position).synthetic) return position;
+    }
+    return std::nullopt;
+  }
+
+  Cause cause_without_rule(bool owned) const {
+    if (tip_.at_monitor) return Cause::LockContention;
+    if (tip_.in_io) return Cause::ExternalIo;
+    if (tip_.parked) return Cause::UserWait;
+    // Without debug information at non-safepoints, an inlined user function ends the stack at its caller.
+    return owned || has(tip_.last_java, Landmark::FunctionCall) ? Cause::UserCpu : Cause::Capacity;
+  }
+
+  void excuse_source() {
+    if (reading_.cause == Cause::LockContention && tip_.at_monitor && seen(Landmark::LegacySource)) {
+      reading_.activity = Activity::CheckpointLock;
+    } else if (reading_.blocked && (reading_.cause == Cause::UserWait || is_io(reading_.cause))) {
+      reading_.activity = Activity::SourceWait;
+    }
+  }
+
+  const FrameClasses& classes_;
+  std::span<const FrameId> frames_;
+  std::size_t operator_begin_ = 0;  // the first frame after the last chain boundary
+  Tip tip_;
+  Reading reading_;
+};
+
+}  // namespace
+
+Stopped stopped_state(const ThreadSnapshot& thread) {
+  const bool at_lock = thread.state == ThreadState::Blocked || thread.wait == WaitKind::ClassInit;
+  return at_lock ? Stopped::AtMonitor : thread.state == ThreadState::Unknown ? Stopped::Unknown : Stopped::No;
+}
+
+StackReader::StackReader(const FrameClasses& classes) : classes_(classes) {}
+
+const Reading& StackReader::read(StackId stack, Stopped stopped) {
+  std::vector<const Reading*>& known = by_stack_[index_of(stopped)];
+  known.resize(classes_.symbols().stack_count());
+  const Reading*& reading = known[index_of(stack)];
+  if (reading == nullptr) {
+    classes_.symbols().unwind(stack, frames_);
+    reading = &readings_.emplace_back(Attribution(classes_, stack, frames_, stopped).read());
+  }
+  return *reading;
+}
+
+std::vector<bool> find_idle_stacks(const FrameClasses& classes) {
+  const Symbols& symbols = classes.symbols();
+  // What a stack has passed since its last chain boundary, and how it ends.
+  struct Path {
+    bool on_task = false, excused = false, asked = false, waits = false;
+  };
+  std::vector<Path> paths(symbols.stack_count());
+  std::vector<bool> idle(paths.size(), true);
+  for (std::size_t i = 1; i < paths.size(); ++i) {
+    const auto stack = static_cast<StackId>(i);
+    const FrameClass& frame = classes[symbols.leaf(stack)];
+    const auto has = [&](Landmark landmark) { return frame.landmarks.has(landmark); };
+    Path path = paths[index_of(symbols.caller(stack))];
+    path.on_task |= has(Landmark::TaskThread);
+    if (has(Landmark::ChainBoundary)) path.excused = false;
+    path.excused |=
+        has(Landmark::Source) || has(Landmark::Accept) || (has(Landmark::MailboxTake) && !path.asked);
+    path.asked |= has(Landmark::MailboxYield) || has(Landmark::Upload) ||
+                  (frame.rule != nullptr && frame.owner == FrameOwner::Library);
+    const bool waits =
+        has(Landmark::Park) || has(Landmark::Sleep) || has(Landmark::Io) || has(Landmark::NativeWait);
+    path.waits = waits || (path.waits && frame.owner == FrameOwner::Native);
+    paths[i] = path;
+    idle[i] = path.waits && (path.excused || (!path.on_task && !path.asked));
+  }
+  return idle;
+}
+
+}  // namespace tmprof

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "analyzer/stacks/frame_classes.h"
+#include "parsers/model/stacks.h"
+
+namespace tmprof {
+
+enum class Activity : std::uint8_t {
+  Unreadable,  // no Java frame: a native thread, or a sample that the profiler could not walk
+  GcPause,
+  Waiting,         // in the mailbox: idle or back-pressured
+  SourceWait,      // a source that sleeps or polls for data
+  CheckpointLock,  // a legacy source or its task thread, waiting for the other
+  BlockedOnOutput,
+  Working,     // busy as Flink counts it, which includes sleeping and I/O
+  WorkingCut,  // on the CPU, but the profiler lost the callers that would say what for
+};
+
+// What one stack shows, read as a subtask's.
+struct Reading {
+  StackId stack = StackId::Empty;
+  Activity activity = Activity::Unreadable;
+  Landmarks landmarks;  // of all its frames
+
+  // The rest is set for Working and SourceWait.
+  Cause cause = Cause::Capacity;
+  Cause inner_cause = Cause::Capacity;  // what the code does, where a phase outranks it
+  bool blocked = false;                 // off the CPU
+  bool backtracking = false;
+  const Rule* call = nullptr;          // the rule that names `inner_cause`, if one does
+  const Rule* variant = nullptr;       // the innermost rule of `cause` that names a playbook entry
+  std::optional<FrameId> user_frame;   // the owner: the innermost user frame of the innermost operator
+  std::optional<FrameId> entry_frame;  // the outermost one, where Flink calls the user's code
+  StackId guilty_from = StackId::Empty;
+
+  bool working() const { return activity == Activity::Working; }
+};
+
+// What a dump knows about a thread beyond its stack.
+enum class Stopped : std::uint8_t { Unknown, AtMonitor, No };
+
+Stopped stopped_state(const ThreadSnapshot& thread);
+
+// Reads each distinct stack once. Readings live as long as the reader.
+class StackReader {
+ public:
+  explicit StackReader(const FrameClasses& classes);
+
+  const Reading& read(StackId stack, Stopped stopped = Stopped::Unknown);
+
+ private:
+  const FrameClasses& classes_;
+  std::deque<Reading> readings_;
+  std::array<std::vector<const Reading*>, 3> by_stack_;  // by Stopped, then by StackId
+  std::vector<FrameId> frames_;
+};
+
+// Whether a thread has nothing to do, from one frame to the next: much quicker than a Reading.
+// The result is indexed by StackId.
+std::vector<bool> find_idle_stacks(const FrameClasses& classes);
+
+}  // namespace tmprof

@@ -1,0 +1,124 @@
+// Every number that a verdict depends on, with its reason. Shares run from 0 to 1.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tmprof::threshold {
+
+constexpr std::int64_t kSecond = 1000;
+constexpr std::int64_t kMinute = 60 * kSecond;
+
+// --- The incident's window
+
+// Dumps further apart than this belong to different incidents; the latest burst is the one that is judged.
+constexpr std::int64_t kCaptureGapMs = 30 * kMinute;
+// A capture brackets the trouble loosely, and jstack's clock has no fraction of a second.
+constexpr std::int64_t kWindowMarginMs = 5 * kSecond;
+// Shorter than this, one ordinary pause would look like a GC problem.
+constexpr std::int64_t kShortestGcWindowMs = 20 * kSecond;
+// What is judged of a GC log that nothing else places in time: people copy it while the trouble lasts.
+constexpr std::int64_t kGcTailMs = kMinute;
+// A failure older than this, before the capture began, is history and not the incident.
+constexpr std::int64_t kRecentMs = 10 * kMinute;
+// A job needs about this long to redeploy and catch up, so a loss this close explains what the capture shows.
+constexpr std::int64_t kRecoveryMs = 2 * kMinute;
+
+// --- How busy a subtask is
+
+// Real bottlenecks measure 0.95 and more. Five dumps of six must still count.
+constexpr double kSaturated = 0.8;
+// The same for a task's subtasks pooled, where each has few samples: three of four.
+constexpr double kSaturatedPooled = 0.75;
+// Below this, a task that back-pressures nobody is merely well used.
+constexpr double kFlatOut = 0.9;
+// A subtask below this could take half as much again.
+constexpr double kTimeToSpare = 0.65;
+// The least that a task must do to be blamed for the back-pressure in front of it.
+constexpr double kBusyEnoughToBlame = 0.4;
+// Flink's own levels: ok up to 0.1, high above 0.5.
+constexpr double kSomeBackPressure = 0.1;
+constexpr double kHighBackPressure = 0.5;
+constexpr double kIdle = 0.1;
+// Neighbouring samples of one thread are not independent, so no series counts for more than this many.
+constexpr double kMostSamplesTrusted = 60;
+// Flink's busy time is exact but averages the last minute; it weighs as much as this many samples.
+constexpr double kMetricAsSamples = 40;
+// Gauges update every 5 s and read "100% busy" until then.
+constexpr std::int64_t kGaugeWarmUpMs = 15 * kSecond;
+// A thread that used this much of a core all its life was not caught at work by chance.
+constexpr double kSustainedCpu = 0.3;
+// A pattern among subtasks counts once chance would give it less often than this.
+constexpr double kChance = 0.05;
+// Deploying and opening take a second or two.
+constexpr std::int64_t kSlowStartMs = 15 * kSecond;
+// Advice sizes a task to be this busy, which leaves room to catch up.
+constexpr double kTargetBusy = 0.7;
+
+// --- Naming the cause, as shares of the task's working time
+
+// Removing a smaller cause would not give the task half as much throughput again.
+constexpr double kLeadingCause = 0.35;
+// Two subtasks that share a lock each wait half of the time at most; the rest is spent holding it.
+constexpr double kLockContention = 0.3;
+// A helper explains a wait if it works for this share of the time waited: a pool may serve several subtasks.
+constexpr double kHelperOfSameClass = 0.2;
+// A thread that shares only the user's packages with the waiter must work nearly all of that time.
+constexpr double kHelperOfSamePackage = 0.7;
+// Nested quantifiers on one stack, from which a match is backtracking rather than scanning.
+constexpr int kBacktrackingDepth = 3;
+// Ordinary work is spread over many stacks. This share on a single one is a loop without safepoints.
+constexpr double kSameStack = 0.7;
+// A CPU profile has no measure of idleness: one cause must dominate this many samples to be named at all.
+constexpr double kDominantCpu = 0.6;
+constexpr double kFewestCpuSamples = 200;
+
+// --- Confidence
+
+constexpr double kSamplesForMedium = 6;
+constexpr double kSamplesForHigh = 12;
+// Of one kind of evidence alone, with nothing to check it against.
+constexpr double kSamplesForHighAlone = 20;
+// For high confidence the leading cause must have this many times the share of the next.
+constexpr double kClearLead = 1.8;
+// So many subtasks stand for a wide task, of which nobody dumps all.
+constexpr std::size_t kRepresentativeSubtasks = 8;
+// Fewer dumps than this cannot tell "stuck" from "passing through".
+constexpr std::size_t kSeveralDumps = 3;
+// With GC unchecked, a JVM whose tasks are caught working this often may be pausing, so it is not "healthy".
+constexpr double kQuietJvm = 0.2;
+
+// --- Garbage collection, as shares of wall time lost
+
+// Allocation-heavy jobs that are held up by something else lose up to about 0.1; real GC trouble 0.5 and
+// more.
+constexpr double kGcWorthNoting = 0.1;
+constexpr double kGcRival = 0.2;
+constexpr double kGcBottleneck = 0.3;
+constexpr double kGcCertain = 0.45;
+// Of the heap, still in use after collections. Parallel's old generation ends at about 0.75 of it.
+constexpr double kHeapFull = 0.72;
+// Of the heap: a rise of the live set over the log that is more than warming up.
+constexpr double kHeapGrowth = 0.2;
+// Of the pause time, for one trigger (humongous objects, System.gc) to name the problem.
+constexpr double kGcLeadingTrigger = 0.4;
+// Flink's default heartbeat.timeout.
+constexpr std::int64_t kHeartbeatTimeoutMs = 50 * kSecond;
+
+// --- Failures and checkpoints
+
+// Twice may be bad luck.
+constexpr std::size_t kCrashLoop = 3;
+// Of the time-out: beyond this the next hiccup expires a checkpoint.
+constexpr double kNearTimeout = 0.5;
+// A checkpoint that outlasts its interval matters only once it also takes this long.
+constexpr std::int64_t kSlowCheckpointMs = 5 * kSecond;
+// Of a checkpoint's duration, for one phase to be blamed.
+constexpr double kLeadingPhase = 0.5;
+// Out-of-orderness bounds are seconds; a watermark further behind than this is held back.
+constexpr std::int64_t kWatermarkLagMs = kMinute;
+// Buffer pools.
+constexpr double kPoolFull = 0.8;
+constexpr double kPoolEmpty = 0.3;
+
+}  // namespace tmprof::threshold
