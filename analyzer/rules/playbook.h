@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/model/finding.h"
 
@@ -20,6 +21,11 @@ struct Circumstances {
 };
 
 bool has_play(std::string_view id);
+std::vector<std::string> play_ids();
+
+// Today's name of a configuration key, then its earlier one if it had any. `key` is an entry of `keys` in
+// playbook.json.
+std::vector<std::string> key_spellings(std::string_view key);
 
 // Appends the entry's actions, and what will not help, to the finding, leaving out repeats.
 void advise(Finding& finding, std::string_view id, const Circumstances& circumstances);
