@@ -16,6 +16,8 @@ struct Fault {
   std::optional<std::size_t> job;   // index into History::jobs
   std::optional<std::size_t> task;  // index into Incident::tasks
   std::vector<JvmId> jvms;
+  std::optional<Cause> sampled_cause;  // of the task's samples that the flame graph should mark
+  std::vector<std::string> rule_advice;  // what the rule for the library at fault has to say
   // Playbook entries to advise from, after the one that finding.id names.
   std::vector<std::string> more_plays;
   // What the evidence adds to the job's settings; see Circumstances.
@@ -23,6 +25,9 @@ struct Fault {
 };
 
 using Faults = std::vector<Fault>;
+
+// Names the task, and its job, in the fault and its finding.
+void point_at(Fault& fault, const Incident& incident, std::size_t task);
 
 // With cause `gc` where pauses or a full heap explain the loss.
 Faults find_lost_taskmanagers(const Incident& incident);

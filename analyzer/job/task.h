@@ -1,6 +1,7 @@
 // Flink's tasks and subtasks, with all that is known of each.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,8 +59,12 @@ struct Task {
   // From judge_load().
   Load load = Load::Unknown;
   bool skewed = false;
+  bool intermittent = false;  // blamed for what it does to others, though it is not busy all the time
   std::optional<double> busy, back_pressured;  // the mean over the subtasks seen
 
+  std::size_t subtasks_seen() const {
+    return std::ranges::count_if(subtasks, [](const Subtask& subtask) { return subtask.busy.has_value(); });
+  }
   bool is_source() const { return inputs_known ? inputs.empty() : name.starts_with("Source: "); }
 };
 

@@ -18,7 +18,7 @@ struct Observation {
 class Tally {
  public:
   void add(const Observation& observation, SourceId source) {
-    if (sources_.empty() || sources_.back() != source) sources_.push_back(source);
+    cite(source);
     by_activity_[index_of(observation.reading->activity)] += observation.weight;
     const bool repeats = !observations_.empty() && observations_.back().reading == observation.reading &&
                          observations_.back().thread == observation.thread;
@@ -27,6 +27,10 @@ class Tally {
     } else {
       observations_.push_back(observation);
     }
+  }
+
+  void cite(SourceId source) {
+    if (sources_.empty() || sources_.back() != source) sources_.push_back(source);
   }
 
   void add(const Tally& other) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "analyzer/job/task.h"
+#include "parsers/model/rest.h"
+
+namespace tmprof {
+
+// The best of what Flink counted for a subtask: the change between two readings of its totals, else its gauges
+// once they have warmed up, else its totals. Unset if it is not running.
+std::optional<BusyMetrics> busy_metrics(const RestSubtask& subtask, std::optional<std::int64_t> now_ms);
+
+// The same for all of a vertex's subtasks together, from the job's reply.
+std::optional<BusyMetrics> busy_metrics(const RestVertex& vertex);
+
+}  // namespace tmprof
