@@ -1,0 +1,250 @@
+#include "analyzer/findings/no_fault.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/findings/consequences.h"
+#include "analyzer/findings/missing_evidence.h"
+#include "analyzer/thresholds.h"
+#include "analyzer/words.h"
+
+namespace tmprof {
+namespace {
+
+using namespace threshold;
+using words::percent;
+using words::shorten;
+
+bool is_measured(const Subtask& subtask) {
+  return subtask.metrics.has_value() || subtask.samples.wall.total() > 0;
+}
+bool is_well_seen(const Subtask& subtask) {
+  return subtask.metrics || subtask.sample_count() >= kSeveralDumps;
+}
+
+// Each reason not to call the job healthy, the most telling first.
+class Doubts {
+ public:
+  Doubts(const Incident& incident, const Faults& warnings) : incident_(incident) {
+    for (const Fault& warning : warnings) {
+      const std::string& id = warning.finding.id;
+      if (id == "checkpoints-slow" || id == "stuck-cancellation" || id == "idle-input" ||
+          id == "jobmanager-gc") {
+        doubts_.push_back(warning.finding.headline);
+      }
+    }
+    for (const JobHistory& job : incident.history.jobs) check_job(job);
+    for (const Task& task : incident.tasks) check_load(task);
+    check_restarts();
+    check_unwatched_jvms();
+    check_coverage();
+  }
+
+  std::vector<std::string> take() { return std::move(doubts_); }
+
+ private:
+  void check_job(const JobHistory& job) {
+    if (!job.running) {
+      doubts_.push_back(fmt::format("The job is not processing: {}", job.summary.health));
+    } else if (job.failure_threshold_exceeded || job.recent_expired_checkpoints > 0) {
+      doubts_.emplace_back("Checkpoints fail, and nothing that was captured shows why");
+    } else if (job.recent_restarts > 0) {
+      doubts_.push_back(
+          fmt::format("The job had {} a short while ago", words::count(job.recent_restarts, "restart")));
+    }
+  }
+
+  void check_load(const Task& task) {
+    for (const Subtask& subtask : task.subtasks) {
+      // Hard back-pressure in a stack is the tip of much more that stacks cannot show.
+      if (subtask.back_pressured > (subtask.metrics ? kHighBackPressure : kSomeBackPressure)) {
+        doubts_.push_back(fmt::format("{} is back-pressured, but the task that holds it up was not seen",
+                                      shorten(task.name)));
+        return;
+      }
+      const double bar = is_measured(subtask) ? (subtask.metrics ? kFlatOut : kTimeToSpare) : kTimeToSpare;
+      if (subtask.busy >= bar || (!is_measured(subtask) && task.busy >= kBusyEnoughToBlame)) {
+        doubts_.push_back(
+            fmt::format("{} was caught at work too often to call it idle, and too seldom to blame it",
+                        shorten(task.name)));
+        return;
+      }
+    }
+  }
+
+  void check_restarts() {
+    bool restarting = std::ranges::any_of(incident_.jvms, &JvmActivity::cancelling);
+    for (const Task& task : incident_.tasks) {
+      for (const Subtask& subtask : task.subtasks) {
+        restarting |= subtask.last_attempt > subtask.first_attempt;
+        // A later attempt may be old news, but only a log, or a good look, can show that it lasts.
+        const bool vouched = !subtask.status.empty() || (is_well_seen(subtask) && seen_throughout(subtask));
+        restarting |= subtask.last_attempt > 0 && !vouched;
+      }
+    }
+    if (restarting)
+      doubts_.emplace_back("Tasks are being restarted, and only the JobManager's log can say why");
+  }
+
+  bool seen_throughout(const Subtask& subtask) const {
+    const JvmActivity& jvm = incident_.jvms[index_of(*subtask.jvm)];
+    return subtask.samples.dumps.total() >= jvm.dumps.size() &&
+           subtask.samples.wall.total() >= kSaturated * jvm.wall_ticks;
+  }
+
+  // Dumps are taken between pauses, so GC trouble shows in them only as tasks that are all a little busy.
+  void check_unwatched_jvms() {
+    std::vector<double> working(incident_.jvms.size());
+    std::vector<double> samples(incident_.jvms.size());
+    for (const Task& task : incident_.tasks) {
+      for (const Subtask& subtask : task.subtasks) {
+        if (!subtask.jvm || subtask.metrics) continue;
+        working[index_of(*subtask.jvm)] += subtask.samples.dumps.busy();
+        samples[index_of(*subtask.jvm)] += subtask.samples.dumps.total();
+      }
+    }
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const auto jvm = static_cast<JvmId>(i);
+      const JvmActivity& activity = incident_.jvms[i];
+      const bool by_threads = activity.dumps.size() >= kSeveralDumps && activity.paused_by_gc_threads;
+      const auto paused =
+          incident_.paused_share(jvm) ? incident_.paused_share(jvm) : activity.paused_by_gc_threads;
+      const bool checked = incident_.paused_share(jvm) || by_threads;
+      if (paused >= kGcRival || (!checked && working[i] > 0 && working[i] >= kQuietJvm * samples[i])) {
+        names.push_back(incident_.jvm_name(jvm));
+      }
+    }
+    if (!names.empty()) doubts_.push_back(fmt::format("GC may be slowing {}", words::list(names)));
+  }
+
+  void check_coverage() {
+    const std::vector<std::string> unseen = unseen_subtasks(incident_);
+    const auto is_seen = [](const Task& task) { return task.subtasks_seen() > 0; };
+    if (std::ranges::none_of(incident_.tasks, is_seen)) {
+      doubts_.emplace_back(incident_.tasks.empty() ? "No Flink task appears in these files"
+                                                   : "Nothing here shows how busy the tasks are");
+    } else if (!unseen.empty()) {
+      doubts_.push_back(
+          fmt::format("No fault in what was captured, but these were not seen: {}", words::list(unseen)));
+    }
+  }
+
+  const Incident& incident_;
+  std::vector<std::string> doubts_;
+};
+
+Fault inconclusive(const Incident& incident, std::vector<std::string> doubts) {
+  constexpr std::size_t kMostReasons = 5;
+  constexpr std::size_t kMostCommands = 3;
+  Fault fault;
+  Finding& finding = fault.finding;
+  finding.id = "inconclusive";
+  finding.headline = doubts.front();
+  for (std::size_t i = 1; i < std::min(doubts.size(), kMostReasons); ++i)
+    finding.evidence.push_back({std::move(doubts[i])});
+  for (const MissingEvidence& missing : find_missing_evidence(incident)) {
+    if (missing.capture.empty() || finding.actions.size() == kMostCommands) continue;
+    finding.actions.push_back(fmt::format("{}: `{}`", missing.what, missing.capture));
+  }
+  if (finding.actions.empty())
+    finding.actions.emplace_back(
+        "Capture again while the trouble lasts: `tmprof collect --rest URL --duration 2m -o dumps`");
+  return fault;
+}
+
+Fault healthy(const Incident& incident, const Faults& warnings) {
+  Fault fault;
+  Finding& finding = fault.finding;
+  finding.id = "healthy";
+  finding.headline = "No task is saturated or held up";
+  const Task* busiest = &incident.tasks.front();
+  std::size_t subtasks = 0;
+  bool well_seen = true, measured = true, gc_checked = true;
+  std::vector<SourceId> sources;
+  for (const Task& task : incident.tasks) {
+    if (task.busy > busiest->busy) busiest = &task;
+    for (const Subtask& subtask : task.subtasks) {
+      if (subtask.status == "FINISHED") continue;
+      ++subtasks;
+      well_seen &= is_well_seen(subtask);
+      // Stacks cannot tell idle from back-pressured, so a task that none of them shows may be the bottleneck.
+      measured &= subtask.metrics.has_value() ||
+                  (subtask.samples.wall.total() > 0 && subtask.samples.dumps.total() > 0);
+      gc_checked &= subtask.jvm && incident.paused_share(*subtask.jvm);
+      for (const Tally* tally : {&subtask.samples.dumps, &subtask.samples.wall}) {
+        sources.insert(sources.end(), tally->sources().begin(), tally->sources().end());
+      }
+      if (subtask.metrics) sources.push_back(subtask.metrics->source);
+    }
+  }
+  finding.evidence.push_back(incident.fact(
+      fmt::format("All {} of {} were seen; the busiest task, {}, works {} of the time",
+                  words::count(subtasks, "subtask"), words::count(incident.tasks.size(), "task"),
+                  shorten(busiest->name), percent(busiest->busy.value_or(0))),
+      sources));
+  if (!gc_checked)
+    finding.evidence.push_back({"GC was not checked: there is no GC log for some TaskManagers"});
+  if (!well_seen)
+    finding.evidence.push_back(
+        {"One or two dumps are a glimpse: a fault that comes and goes would be missed"});
+  finding.confidence = !well_seen                                   ? Confidence::Low
+                       : measured && gc_checked && warnings.empty() ? Confidence::High
+                                                                    : Confidence::Medium;
+  return fault;
+}
+
+Fault note(const Incident& incident, std::size_t task, std::string id, std::string headline) {
+  Fault fault;
+  fault.finding = {.id = std::move(id), .confidence = Confidence::Medium, .headline = std::move(headline)};
+  point_at(fault, incident, task);
+  return fault;
+}
+
+}  // namespace
+
+std::pair<Status, Fault> judge_health(const Incident& incident, const Faults& warnings) {
+  std::vector<std::string> doubts = Doubts(incident, warnings).take();
+  if (doubts.empty()) return {Status::Healthy, healthy(incident, warnings)};
+  return {Status::Inconclusive, inconclusive(incident, std::move(doubts))};
+}
+
+Faults find_load_notes(const Incident& incident, const Faults& bottlenecks) {
+  Faults notes;
+  std::optional<std::size_t> most_held_up;
+  for (std::size_t i = 0; i < incident.tasks.size(); ++i) {
+    const Task& task = incident.tasks[i];
+    const auto troubles_job = [&](const Fault& fault) { return affects(fault, incident, task.job); };
+    if (task.subtasks.empty() || std::ranges::any_of(bottlenecks, troubles_job)) continue;
+    const Subtask& first = task.subtasks.front();
+    if (first.metrics && task.back_pressured > kSomeBackPressure &&
+        task.back_pressured <= kHighBackPressure &&
+        (!most_held_up || task.back_pressured > incident.tasks[*most_held_up].back_pressured)) {
+      most_held_up = i;
+    }
+    if (is_measured(first) && task.busy >= kTimeToSpare) {
+      notes.push_back(note(incident, i, "near-capacity",
+                           fmt::format("{} is busy {} of the time, and has little to spare",
+                                       shorten(task.name), percent(*task.busy))));
+    }
+    const Tally& stacks = first.samples.wall.total() > 0 ? first.samples.wall : first.samples.dumps;
+    const double reading = stacks.count_if([](const Reading& seen) {
+      return seen.activity == Activity::SourceWait && seen.user_frame && seen.cause != Cause::UserWait;
+    });
+    if (stacks.share(reading) >= kSaturated) {
+      notes.push_back(
+          note(incident, i, "source-waits",
+               fmt::format("{} spends its time waiting on the system that it reads", shorten(task.name))));
+    }
+  }
+  if (most_held_up) {
+    const Task& task = incident.tasks[*most_held_up];
+    notes.push_back(note(incident, *most_held_up, "brief-backpressure",
+                         fmt::format("{} is back-pressured {} of the time, and recovers", shorten(task.name),
+                                     percent(*task.back_pressured))));
+  }
+  return notes;
+}
+
+}  // namespace tmprof

@@ -1,0 +1,17 @@
+// The parts of a Diagnosis that describe the incident rather than judge it.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/findings/decide.h"
+
+namespace tmprof {
+
+std::vector<TaskSummary> summarize_tasks(const Incident& incident, const Decision& decision);
+std::vector<FunctionCost> summarize_functions(const Incident& incident);
+std::vector<JvmSummary> summarize_jvms(const Incident& incident, const Decision& decision);
+std::vector<CaptureSpan> summarize_captures(const Incident& incident);
+std::vector<ThreadGroup> group_threads(const Incident& incident, const std::vector<bool>& idle_stacks);
+std::vector<RuledOut> list_ruled_out(const Incident& incident, const Decision& decision);
+
+}  // namespace tmprof
