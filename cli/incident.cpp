@@ -10,6 +10,7 @@
 #include "cli/terminal.h"
 #include "cli/time_options.h"
 #include "parsers/read.h"
+#include "reports/flame/flame_files.h"
 #include "reports/privacy/sanitize.h"
 #include "reports/report_files.h"
 #include "reports/text/escape.h"

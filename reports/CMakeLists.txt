@@ -3,3 +3,9 @@ set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS TMPROF_VE
 target_link_libraries(tmprof_reports
   PUBLIC tmprof_analyzer nlohmann_json::nlohmann_json
   PRIVATE date::date PkgConfig::re2)
+
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+target_include_directories(tmprof_reports SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
+
+file(GLOB web_files CONFIGURE_DEPENDS web/*.css web/*.html web/*.js web/*.svg)
+tmprof_embed(tmprof_reports ${web_files})

@@ -1,17 +1,25 @@
 #include "reports/report_files.h"
 
+#include <future>
+
+#include "reports/flame/flame_files.h"
 #include "reports/json/report_json.h"
+#include "reports/report_html.h"
 #include "reports/text/summary.h"
 
 namespace tmprof {
 
-std::vector<OutputFile> render_report(const Diagnosis& diagnosis, unsigned) {
-  return {{std::string(kMarkdownFile), render_markdown(diagnosis)},
-          {std::string(kJsonFile), render_json(diagnosis)}};
-}
-
-bool is_flame_graph_name(std::string_view stem) {
-  return stem.starts_with("culprit-") || stem.starts_with("job-") || stem.starts_with("jvm-");
+std::vector<OutputFile> render_report(const Diagnosis& diagnosis, unsigned threads) {
+  const FunctionStacks stacks(diagnosis.stacks);
+  // With both policies it falls back to this thread if no other can be started.
+  const std::launch policy = threads > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<std::string> page = std::async(policy, [&] { return render_html(diagnosis, stacks); });
+  std::vector<OutputFile> files = render_flame_files(diagnosis, stacks);
+  std::string json = render_json(diagnosis);
+  files.push_back({std::string(kMarkdownFile), render_markdown(diagnosis)});
+  files.push_back({std::string(kHtmlFile), page.get()});
+  files.push_back({std::string(kJsonFile), std::move(json)});
+  return files;
 }
 
 }  // namespace tmprof

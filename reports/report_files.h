@@ -14,12 +14,8 @@ inline constexpr std::string_view kHtmlFile = "report.html";
 inline constexpr std::string_view kMarkdownFile = "summary.md";
 inline constexpr std::string_view kJsonFile = "report.json";
 inline constexpr std::array kReportFiles{kHtmlFile, kMarkdownFile, kJsonFile};
-inline constexpr std::string_view kFlameGraphFolder = "flamegraphs";
 
 // report.json is last, so that a folder which has it has the rest.
 std::vector<OutputFile> render_report(const Diagnosis& diagnosis, unsigned threads = 1);
-
-// Whether a report could have given an SVG this name, without its ending.
-bool is_flame_graph_name(std::string_view stem);
 
 }  // namespace tmprof

@@ -20,9 +20,9 @@ struct Mask {
 };
 
 const auto& masks() {
-  static const std::array<Mask, 9> all{{
-      // jdbc:mysql://app:s3cr3t@db:3306/orders
-      {R"((://)(?:[^\s/@:]*:[^\s@/]*[^\s/]*|[^\s/?@:]+|[^\s/@:]+:[^\d\s@][^\s@]*)@)", R"(\1***@)"},
+  static const std::array<Mask, 10> all{{
+      // jdbc:mysql://app:s3cr3t@db:3306/orders. A password may hold / and @, but a port is none.
+      {R"((://)(?:[^\s/@:]*:\d*[^\d\s/?]\S*|[^\s/@:]*:\d*|[^\s/?@:]+)@)", R"(\1***@)"},
       // jdbc:oracle:thin:scott/tiger@db:1521
       {R"((jdbc:oracle:\w+:)[^\s@]+@)", R"(\1***@)"},
       // Authorization: Basic YWxhZGRpbjpvcGVu
@@ -31,6 +31,8 @@ const auto& masks() {
       {R"((\b[Bb]earer )[\w.~+/=-]{8,})"},
       // -Ds3.secret-key=abc, ?password=abc&ssl=true, 'password' = 'a b'
       {"(?i)(" SECRET_NAME R"(\\?["']?\s*=\s*)(?:)" QUOTED R"(|[^\s&;=][^\s&;]*))"},
+      // ?key=abc, fs.azure.account.key.shop.blob.core.windows.net=abc
+      {R"((?i)([?&]key=|account\.key\.[\w.-]+\s*[=:]\s*)[^\s&;]+)"},
       // "password": "a b", s3.secret-key: abc
       {"(?i)(" SECRET_NAME R"(\\?["']?\s*:\s*)(?:)" QUOTED R"(|\S+))"},
       // --password abc
@@ -66,8 +68,9 @@ bool may_hold_credentials(std::string_view text) {
 std::string mask_credentials(std::string text) {
   if (!may_hold_credentials(text)) return text;
   // Names that only look like a key and its value step aside while the patterns run:
-  // `Sink: access_token: Writer`, `Tokenizer::token::next`.
-  static const RE2 harmless(R"((\w):( (?:Writer|Committer)\b|:))");
+  // `Sink: access_token: Writer`, `Tokenizer::token::next`, `(using password: YES)`, and Flink's own
+  // `pekko.tcp://flink@jobmanager`.
+  static const RE2 harmless(R"((\w):( (?:Writer\b|Committer\b|YES\)|NO\))|:|//flink@))");
   constexpr std::string_view kAside = "\xef\xb7\x90";  // U+FDD0, which Unicode keeps for such use
   const bool stepped_aside =
       RE2::GlobalReplace(&text, harmless, std::string("\\1").append(kAside).append("\\2")) > 0;

@@ -3,45 +3,15 @@
 #include <algorithm>
 #include <map>
 
-#include "reports/json/fields.h"
+#include "reports/privacy/string_walker.h"
 
 namespace tmprof {
 namespace {
 
-// Calls `change(field name, string)` for every string below a record.
-template <class Change>
-struct StringWalker {
-  Change change;
-
-  template <class T>
-  void operator()(std::string_view name, T& member) {
-    if constexpr (std::same_as<T, std::string>) {
-      change(name, member);
-    } else if constexpr (std::is_class_v<T>) {
-      for_each_field(member, *this);
-    }
-  }
-  template <class T>
-  void operator()(std::string_view name, std::optional<T>& member) {
-    if (member) (*this)(name, *member);
-  }
-  template <class T>
-  void operator()(std::string_view name, std::vector<T>& list) {
-    for (T& item : list) (*this)(name, item);
-  }
-  template <class T>
-  void operator()(std::string_view, Sparse<T>) {}
-};
-
-template <class Change>
-void for_each_string(Diagnosis& diagnosis, Change change) {
-  for_each_field(diagnosis, StringWalker<Change>{change});
-}
-
 // Fields that hold tmprof's own words, or a version that could pass for an address.
 bool is_vocabulary(std::string_view field) {
-  return field == "id" || field == "kind" || field == "format" || field == "state" || field == "collector" ||
-         field == "java_version" || field == "flink_version";
+  return field == "id" || field == "kind" || field == "format" || field == "java_version" ||
+         field == "flink_version";
 }
 
 // A copy of the table in which some names are changed. Frames and stacks that become equal merge.
@@ -103,7 +73,7 @@ void Sanitizer::clean(Diagnosis& diagnosis) {
     for_each_string(diagnosis, [&](std::string_view field, const std::string& text) {
       if (field == "jvm" || field == "taskmanager" || field == "taskmanagers")
         redactor.learn(text, "taskmanager");
-      if (field == "path") redactor.learn(mask_credentials(text), "file");
+      if (field == "path" || field == "files") redactor.learn(mask_credentials(text), "file");
     });
     for_each_string(diagnosis, [&](std::string_view field, const std::string& text) {
       if (field == "text" || field == "failure") redactor.learn_hosts(mask_credentials(text));
@@ -112,7 +82,9 @@ void Sanitizer::clean(Diagnosis& diagnosis) {
   for_each_string(diagnosis, [this](std::string_view field, std::string& text) {
     if (field == "function") {
       clean_frame(text);
-    } else if (!is_vocabulary(field)) {
+    } else if (is_vocabulary(field)) {
+      text = mask_credentials(std::move(text));
+    } else {
       clean(text);
     }
   });

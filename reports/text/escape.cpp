@@ -45,6 +45,13 @@ std::string printable(std::string_view text) {
 }
 
 void append_xml(std::string& out, std::string_view text) {
+  const auto is_ordinary = [](char c) {
+    return c > '>' ? c <= '~' : c >= '(' ? c != '<' && c != '>' : c == ' ' || c == '$';
+  };
+  if (std::ranges::all_of(text, is_ordinary)) {
+    out += text;
+    return;
+  }
   for (const char c : printable(text)) {
     switch (c) {
       case '&':

@@ -36,6 +36,12 @@ std::string describe(const CodeLocation& location) {
   return fmt::format("{} ({}:{})", location.function, location.file, location.line);
 }
 
+std::string_view without_package(std::string_view function) {
+  const std::size_t method = function.rfind('.');
+  if (method == 0 || method == std::string_view::npos) return function;
+  return function.substr(function.rfind('.', method - 1) + 1);
+}
+
 std::string capitalised(std::string_view text) {
   std::string out(text);
   if (!out.empty()) out[0] = upper(out[0]);

@@ -11,6 +11,8 @@ namespace tmprof {
 
 std::string status_word(Status status);              // BOTTLENECK
 std::string describe(const CodeLocation& location);  // com.example.Geo.fetch (Geo.java:34)
+// Geo.fetch, from com.example.Geo.fetch
+std::string_view without_package(std::string_view function);
 std::string capitalised(std::string_view text);
 
 // "a, b and 7 more". `total` counts those that `names` itself leaves out.

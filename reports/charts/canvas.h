@@ -1,0 +1,81 @@
+// Charts are SVG with their colours in attributes, so that they read where scripts and style sheets are
+// blocked.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/html/legend.h"
+#include "reports/html/view.h"
+
+namespace tmprof {
+
+// Each holds on white and on the dark page. No chart tells things apart by red and green alone.
+namespace colour {
+inline constexpr const char* kRed = "#d0342a";
+inline constexpr const char* kOrange = "#e69f00";
+inline constexpr const char* kBlue = "#2f7fd1";
+inline constexpr const char* kPaleBlue = "#a9d1f2";
+inline constexpr const char* kPurple = "#9467bd";
+inline constexpr const char* kTeal = "#1a9e8f";
+inline constexpr const char* kGrey = "#98a1af";
+inline constexpr const char* kBlack = "#23272f";
+inline constexpr const char* kWhite = "#ffffff";
+}  // namespace colour
+
+inline constexpr double kChartWidth = 1160;
+
+struct Box {
+  double x = 0, y = 0, width = 0, height = 0;
+};
+
+struct TextLook {
+  std::string_view anchor = "start";  // or middle, end
+  std::string_view fill;              // empty: the page's own
+  bool bold = false, faint = false;
+};
+
+// Tooltips and text are escaped here. `attributes` are not.
+class Canvas {
+ public:
+  void rect(const Box& box, std::string_view fill, std::string_view tooltip = "",
+            std::string_view attributes = "");
+  // A filled, hatched or dashed box, as in the legend.
+  void patch(const Box& box, const LegendEntry& look, std::string_view tooltip);
+  // The legend's own shape, centred on a point.
+  void marker(double x, double y, const LegendEntry& look, std::string_view tooltip);
+  void path(std::string_view data, std::string_view stroke, std::string_view attributes = "");
+  void grid_line(double x1, double y1, double x2, double y2);
+  void text(double x, double y, std::string_view text, const TextLook& look = {});
+
+  Markup finish(double width, double height, std::string_view description) const;
+
+ private:
+  std::string shapes_;
+};
+
+// Black or white, whichever reads on this #rrggbb.
+const char* ink_on(std::string_view fill);
+// Roughly, in the charts' font.
+double text_width(std::string_view text);
+std::string fit_text(std::string_view text, double width);
+
+// Maps values to pixels, and keeps what lies outside at the ends.
+struct Scale {
+  double from = 0, to = 1, start = 0, end = 1;
+
+  double operator()(double value) const;
+};
+
+// The least of 1, 2, 5, 10, 20 ... that is not below `value`.
+double round_up(double value);
+
+struct Tick {
+  double value;
+  std::string label;
+};
+// At most about `most` round moments between two times in ms: of day, or else since a JVM started.
+std::vector<Tick> time_ticks(double from_ms, double to_ms, int most, bool on_clock, int utc_offset_minutes);
+
+}  // namespace tmprof

@@ -1,0 +1,117 @@
+#include "reports/charts/gc_chart.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "reports/text/units.h"
+
+namespace tmprof {
+namespace {
+
+constexpr double kWidth = 564, kLeft = 66, kRight = 548;
+constexpr double kHeapTop = 22, kHeapBottom = 122, kPauseTop = 154, kPauseBottom = 214;
+constexpr double kMebibyte = 1024 * 1024;
+
+void draw_axis(Canvas& canvas, const Scale& y, std::string_view title, std::string (*format)(double)) {
+  canvas.text(kLeft, y.end - 8, title, {.faint = true});
+  for (const double value : {0.0, y.to / 2, y.to}) {
+    canvas.grid_line(kLeft, y(value), kRight, y(value));
+    canvas.text(kLeft - 6, y(value) + 4, value == 0 ? "0" : format(value), {.anchor = "end", .faint = true});
+  }
+}
+
+void draw_heap(Canvas& canvas, const GcSummary& gc, const Scale& x) {
+  double peak = 0;
+  for (const GcPoint& point : gc.points)
+    peak = std::max({peak, point.heap_before_mb.value_or(0), point.heap_after_mb.value_or(0)});
+  if (peak <= 0) {
+    canvas.text(kLeft, (kHeapTop + kHeapBottom) / 2, "The log does not give the heap's size.",
+                {.faint = true});
+    return;
+  }
+  const double limit = gc.heap_max_mb.value_or(0);
+  const Scale y{0, limit >= peak ? limit : round_up(peak), kHeapBottom, kHeapTop};
+  draw_axis(canvas, y, limit >= peak ? "Heap, up to its limit" : "Heap",
+            [](double mb) { return format_bytes(mb * kMebibyte); });
+  const auto line = [&](std::optional<double> GcPoint::*field) {
+    std::string data;
+    for (const GcPoint& point : gc.points) {
+      if (point.*field)
+        data +=
+            fmt::format("{}{:.0f} {:.1f}", data.empty() ? 'M' : 'L', x(point.time_ms), y(*(point.*field)));
+    }
+    return data.empty() ? data : data + "h0.1";  // so that one point shows
+  };
+  canvas.path(line(&GcPoint::heap_before_mb), colour::kGrey,
+              R"(stroke-linejoin="round" stroke-linecap="round")");
+  canvas.path(line(&GcPoint::heap_after_mb), colour::kTeal,
+              R"(stroke-width="2" stroke-linejoin="round" stroke-linecap="round")");
+}
+
+}  // namespace
+
+LegendEntry pause_look(bool full) {
+  return full ? LegendEntry{"full GC (ticked beneath)", colour::kRed}
+              : LegendEntry{"GC pause", colour::kBlue};
+}
+
+LegendEntry window_look() { return {"the incident", "#e69f0030"}; }
+
+Legend gc_legend() {
+  return {{"heap before a collection", colour::kGrey, Swatch::Line},
+          {"heap after it", colour::kTeal, Swatch::Line},
+          pause_look(false),
+          pause_look(true),
+          window_look()};
+}
+
+void draw_window(Canvas& canvas, const TimeWindow& window, const Scale& x, double top, double bottom) {
+  if (window.to_ms < x.from || window.from_ms > x.to) return;
+  canvas.rect({x(window.from_ms), top, std::max(2.0, x(window.to_ms) - x(window.from_ms)), bottom - top},
+              window_look().fill);
+}
+
+void draw_pauses(Canvas& canvas, const GcSummary& gc, const Scale& x, const Scale& y) {
+  for (const bool full : {false, true}) {
+    std::map<long, double> longest;  // by pixel
+    for (const GcPoint& point : gc.points) {
+      if (point.full != full || point.time_ms < x.from || point.time_ms > x.to) continue;
+      double& ms = longest[std::lround(x(point.time_ms))];
+      ms = std::max(ms, point.longest_ms);
+    }
+    std::string data;
+    for (const auto& [pixel, ms] : longest) {
+      data += fmt::format("M{} {:.1f}V{:.0f}{}", pixel, std::min(y(ms), y.start - 1), y.start,
+                          full ? "m0 2v3" : "");
+    }
+    canvas.path(data, pause_look(full).fill, R"(stroke-width="2")");
+  }
+}
+
+Markup draw_gc_chart(const GcSummary& gc, const Diagnosis& diagnosis) {
+  if (gc.points.empty()) return {};
+  const auto [first, last] = std::ranges::minmax(gc.points, {}, &GcPoint::time_ms);
+  const Scale x{first.time_ms - 500.0, last.time_ms + 500.0, kLeft, kRight};
+  Canvas canvas;
+  if (gc.on_clock && diagnosis.window) draw_window(canvas, *diagnosis.window, x, kHeapTop, kPauseBottom);
+  for (const Tick& tick : time_ticks(x.from, x.to, 5, gc.on_clock, diagnosis.utc_offset_minutes)) {
+    canvas.grid_line(x(tick.value), kPauseBottom, x(tick.value), kPauseBottom + 7);
+    canvas.text(std::min(x(tick.value), kWidth - text_width(tick.label) / 2), kPauseBottom + 19, tick.label,
+                {.anchor = "middle", .faint = true});
+  }
+  if (!gc.on_clock) canvas.text(0, kPauseBottom + 19, "uptime", {.faint = true});
+  draw_heap(canvas, gc, x);
+
+  const double longest = std::ranges::max(gc.points, {}, &GcPoint::longest_ms).longest_ms;
+  const Scale y{0, round_up(longest), kPauseBottom, kPauseTop};
+  draw_axis(canvas, y, "Pauses", format_duration);
+  draw_pauses(canvas, gc, x, y);
+  return canvas.finish(kWidth, kPauseBottom + 24,
+                       fmt::format("Heap and {}, the longest {}", format_count(gc.pauses, "pause"),
+                                   format_duration(gc.pause_max_ms)));
+}
+
+}  // namespace tmprof

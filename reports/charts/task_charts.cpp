@@ -1,0 +1,168 @@
+#include "reports/charts/task_charts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <span>
+
+#include "reports/text/units.h"
+
+namespace tmprof {
+namespace {
+
+constexpr double kRowWidth = 760;
+constexpr double kRowHeight = 24;
+
+constexpr std::array kCauseColours{colour::kRed,  colour::kOrange, colour::kPurple,
+                                   colour::kTeal, "#d977b4",       "#8c6239"};
+constexpr const char* kOtherCauses = "#d9cf6a";
+
+std::string describe_subtask(const SubtaskSummary& subtask) {
+  std::string text =
+      fmt::format("Subtask {}{}{}: {}", subtask.index, subtask.taskmanager.empty() ? "" : " on ",
+                  subtask.taskmanager, load_look(subtask.load).label);
+  if (subtask.busy) text += "; busy " + format_percent(*subtask.busy);
+  if (subtask.back_pressured) text += "; back-pressured " + format_percent(*subtask.back_pressured);
+  if (subtask.cpu_cores) text += fmt::format("; {:.2f} cores", *subtask.cpu_cores);
+  if (subtask.records_in) text += fmt::format("; {:.0f} records in", *subtask.records_in);
+  return text;
+}
+
+}  // namespace
+
+LegendEntry load_look(Load load) {
+  switch (load) {
+    case Load::Saturated:
+      return {"saturated", colour::kRed};
+    case Load::Working:
+      return {"working, with time to spare", "#f5c0b4"};
+    case Load::BackPressured:
+      return {"back-pressured", colour::kBlack};
+    case Load::Idle:
+      return {"idle", colour::kPaleBlue};
+    case Load::Waiting:
+      return {"idle or back-pressured", "#b4bfce"};
+    case Load::NotRunning:
+      return {"not running", colour::kOrange, Swatch::Hatched};
+    case Load::Unknown:
+      break;
+  }
+  return {"not seen", colour::kGrey, Swatch::Dashed};
+}
+
+Legend load_legend(const TaskList& tasks) {
+  std::set<Load, std::greater<>> loads;
+  for (const TaskSummary* task : tasks) {
+    loads.insert(task->load);
+    for (const SubtaskSummary& subtask : task->subtasks) loads.insert(subtask.load);
+  }
+  Legend legend;
+  for (const Load load : loads) legend.push_back(load_look(load));
+  return legend;
+}
+
+Markup draw_subtasks(const TaskSummary& task, std::size_t most_cells) {
+  const std::span<const SubtaskSummary> subtasks(task.subtasks);
+  if (subtasks.empty()) return {};
+  const std::size_t merged = (subtasks.size() + most_cells - 1) / most_cells;
+  const std::size_t cells = (subtasks.size() + merged - 1) / merged;
+  const bool labelled = cells <= 32;
+  const double width = cells <= 8 ? 95 : labelled ? 47.5 : 11.875, height = labelled ? kRowHeight + 2 : 12;
+  const auto columns = static_cast<std::size_t>(kRowWidth / width);
+
+  Canvas canvas;
+  std::size_t saturated = 0;
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const auto members = subtasks.subspan(cell * merged, std::min(merged, subtasks.size() - cell * merged));
+    const SubtaskSummary& subtask = *std::ranges::max_element(members, {}, &SubtaskSummary::load);
+    saturated += std::ranges::count(members, Load::Saturated, &SubtaskSummary::load);
+    const LegendEntry look = load_look(subtask.load);
+    const std::size_t row = cell / columns;
+    const Box box{cell % columns * width, row * height, width - 2, height - 2};
+    canvas.patch(
+        box, look,
+        describe_subtask(subtask) + (merged > 1 ? fmt::format(" (the busiest of {})", members.size()) : ""));
+    if (!labelled) continue;
+    const std::string_view ink = look.swatch == Swatch::Dashed ? "" : ink_on(look.fill);
+    const bool numbered = cells <= 8 || !subtask.busy;
+    if (numbered)
+      canvas.text(box.x + 7, box.y + 16, fmt::format("#{}", subtask.index), {.fill = ink, .faint = true});
+    if (subtask.busy) {
+      canvas.text(box.x + box.width - 5, box.y + 16, fmt::format("{:.0f}%", *subtask.busy * 100),
+                  {.anchor = "end", .fill = ink, .bold = subtask.load == Load::Saturated});
+    }
+  }
+  const std::size_t rows = (cells + columns - 1) / columns;
+  return canvas.finish(kRowWidth, rows * height - 2,
+                       fmt::format("{} of {} subtasks are saturated", saturated, subtasks.size()));
+}
+
+TimeBars::TimeBars(const TaskList& tasks) {
+  std::map<Cause, double> shares;
+  for (const TaskSummary* task : tasks) {
+    // Red, the first colour, goes to the culprit's leading cause.
+    const double weight = task->culprit ? tasks.size() : 1;
+    for (const CauseTime& time : task->time) shares[time.cause] += weight * (time.on_cpu + time.blocked);
+  }
+  shares.erase(Cause::Capacity);
+  for (const auto& [cause, share] : shares) coloured_.push_back(cause);
+  std::ranges::stable_sort(coloured_, std::greater<>(), [&](Cause cause) { return shares[cause]; });
+  has_others_ = coloured_.size() > kCauseColours.size();
+  if (has_others_) coloured_.resize(kCauseColours.size());
+}
+
+Markup TimeBars::draw(const TaskSummary& task) const {
+  Canvas canvas;
+  double x = 0;
+  std::string description;
+  // `solid` and `hatched` are shares; the label spans both.
+  const auto segment = [&](double solid, double hatched, const LegendEntry& look,
+                           const std::string& tooltip) {
+    const double width = std::min((solid + hatched) * kRowWidth, kRowWidth - x);
+    if (width < 0.5) return;
+    canvas.rect({x, 0, width, kRowHeight}, look.fill, tooltip);
+    if (hatched > 0)
+      canvas.rect({x + solid * kRowWidth, 0, hatched * kRowWidth, kRowHeight}, "url(#hatch)", tooltip);
+    const std::string percent = format_percent(solid + hatched);
+    description += fmt::format("{} {}. ", look.label, percent);
+    for (const std::string& text : {look.label + " " + percent, percent}) {
+      if (text_width(text) + 10 > width) continue;
+      if (hatched > 0)
+        canvas.rect({x + 2, 3, text_width(text) + 6, kRowHeight - 6}, look.fill, tooltip, R"(rx="3")");
+      canvas.text(x + 6, 16, text, {.fill = ink_on(look.fill)});
+      break;
+    }
+    x += width;
+  };
+  for (const CauseTime& time : task.time) {
+    const std::size_t rank = std::ranges::find(coloured_, time.cause) - coloured_.begin();
+    const char* fill = rank < coloured_.size()         ? kCauseColours[rank]
+                       : time.cause == Cause::Capacity ? colour::kGrey
+                                                       : kOtherCauses;
+    segment(time.on_cpu, time.blocked, {std::string(label(time.cause)), fill},
+            fmt::format("{}: {} on the CPU, {} blocked", label(time.cause), format_percent(time.on_cpu),
+                        format_percent(time.blocked)));
+  }
+  segment(task.blocked_on_output, 0, {"blocked on output", colour::kBlack},
+          "blocked on output: " + format_percent(task.blocked_on_output));
+  segment(task.waiting, 0, {"waiting", colour::kPaleBlue},
+          "waiting for input, or for room to write: " + format_percent(task.waiting));
+  return canvas.finish(kRowWidth, kRowHeight, description);
+}
+
+Legend TimeBars::legend() const {
+  Legend legend;
+  for (const Cause cause : coloured_)
+    legend.push_back({std::string(label(cause)), kCauseColours[legend.size()]});
+  if (has_others_) legend.push_back({"other causes", kOtherCauses});
+  legend.insert(legend.end(), {{std::string(label(Cause::Capacity)), colour::kGrey},
+                               {"blocked on output", colour::kBlack},
+                               {"waiting for input, or for room to write", colour::kPaleBlue},
+                               {"hatched: blocked, not computing", "#6b7482", Swatch::Hatched}});
+  return legend;
+}
+
+}  // namespace tmprof

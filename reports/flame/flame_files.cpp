@@ -1,0 +1,94 @@
+#include "reports/flame/flame_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "reports/flame/flame_svg.h"
+#include "reports/text/escape.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::size_t kMostJvms = 10;
+constexpr std::size_t kLongestFileStem = 60;
+constexpr double kNarrowestShare = 0.0004;  // half a pixel
+constexpr std::size_t kMostFrames = 5000;
+
+// The samples of one subject, such as a JVM.
+struct Subject {
+  std::string stem, title;
+  SampleFilter keep;
+  bool hides_idle = true;
+};
+
+std::string file_stem(std::string_view name) {
+  std::string stem(name.substr(0, kLongestFileStem));
+  for (char& c : stem) {
+    const auto byte = static_cast<unsigned char>(c);
+    c = std::isalnum(byte) != 0 || c == '.' || c == '-' ? static_cast<char>(std::tolower(byte)) : '_';
+  }
+  return stem;
+}
+
+std::vector<Subject> choose_subjects(const Diagnosis& diagnosis) {
+  const StackView& view = diagnosis.stacks;
+  const std::string& task = diagnosis.verdict().task;
+  std::vector<Subject> subjects{
+      {"culprit", task.empty() ? "The culprit" : "The culprit, " + shorten(task, 70),
+       [&view](const ViewSample& sample) { return is_culprit(view, sample); }, false},
+      {"job", "The whole job", [](const ViewSample&) { return true; }}};
+
+  std::set<std::string_view> sampled;
+  for (const ViewThread& thread : view.threads) sampled.insert(thread.taskmanager);
+  std::set<std::string> stems;
+  for (const JvmSummary& jvm : diagnosis.jvms) {
+    if (!sampled.contains(jvm.name) || stems.size() == kMostJvms) continue;
+    std::string stem = "jvm-" + file_stem(jvm.name);
+    while (!stems.insert(stem).second) stem += "_";
+    std::vector<char> inside(view.threads.size());
+    for (std::size_t i = 0; i < inside.size(); ++i)
+      inside[i] = view.threads[i].taskmanager == jvm.name ? 1 : 0;
+    subjects.push_back({stem, shorten(jvm.name, 70), [inside = std::move(inside)](const ViewSample& sample) {
+                          return inside[sample.thread] != 0;
+                        }});
+  }
+  return subjects;
+}
+
+}  // namespace
+
+std::vector<OutputFile> render_flame_files(const Diagnosis& diagnosis, const FunctionStacks& stacks) {
+  std::vector<OutputFile> files;
+  for (const Subject& subject : choose_subjects(diagnosis)) {
+    for (const SampleSet& set : diagnosis.stacks.sets) {
+      SampleSet chosen{set.kind, set.origin};
+      std::ranges::copy_if(set.samples, std::back_inserter(chosen.samples), subject.keep);
+      if (chosen.samples.empty()) continue;
+      const SetNames names = names_of(set);
+      FlameStyle style{.title = fmt::format("{}: {}", subject.title, names.title),
+                       .unit = std::string(names.unit)};
+      if (subject.hides_idle && !std::ranges::all_of(chosen.samples, &ViewSample::idle) &&
+          std::erase_if(chosen.samples, [](const ViewSample& sample) { return sample.idle; }) > 0) {
+        style.subtitle = "Idle threads are hidden.";
+      }
+      const FlameTree tree =
+          build_flame_tree(stacks, chosen, {.min_share = kNarrowestShare, .most_frames = kMostFrames});
+      files.push_back({fmt::format("{}/{}-{}.svg", kFlameGraphFolder, subject.stem, names.id),
+                       render_flame_svg(tree, style)});
+    }
+  }
+  return files;
+}
+
+bool is_flame_graph_name(std::string_view stem) {
+  const std::size_t dash = stem.rfind('-');
+  const std::string_view subject = stem.substr(0, dash);
+  const std::vector<std::string> kinds = all_set_ids();
+  return (subject == "culprit" || subject == "job" || subject.starts_with("jvm-")) &&
+         std::ranges::find(kinds, stem.substr(dash + 1)) != kinds.end();
+}
+
+}  // namespace tmprof

@@ -1,0 +1,20 @@
+// The SVGs of a report: the culprit, the whole job and the worst JVMs, each for every kind of sample.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/diagnosis.h"
+#include "reports/flame/function_stacks.h"
+#include "reports/output_file.h"
+
+namespace tmprof {
+
+inline constexpr std::string_view kFlameGraphFolder = "flamegraphs";
+
+std::vector<OutputFile> render_flame_files(const Diagnosis& diagnosis, const FunctionStacks& stacks);
+
+// Whether a report could have given an SVG this name, without its ending.
+bool is_flame_graph_name(std::string_view stem);
+
+}  // namespace tmprof

@@ -1,0 +1,149 @@
+#include "reports/flame/flame_svg.h"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "embedded/flame_file_js.h"
+#include "embedded/flame_file_svg.h"
+#include "embedded/flame_view_js.h"
+#include "reports/text/escape.h"
+#include "reports/text/units.h"
+#include "reports/text/wording.h"
+#include "reports/version.h"
+
+namespace tmprof {
+namespace {
+
+// web/flame-view.js redraws with the same measures.
+constexpr int kRowHeight = 17;
+constexpr double kCharacterWidth = 6.7;
+constexpr int kLabelPadding = 3;
+
+constexpr int kMargin = 10, kHeader = 78, kFooter = 30;  // of a file of its own
+
+struct OwnerLook {
+  std::string_view label, fill, guilty_fill;
+};
+// In the order of FrameOwner. The hues are Okabe and Ito's, which hold for every kind of colour vision.
+constexpr auto kOwners = std::to_array<OwnerLook>({
+    {"your code", "#fbc56e", "#ff9d1c"},
+    {"Flink", "#b5dbf5", "#62b8f0"},
+    {"library", "#ecc3dc", "#e48cbf"},
+    {"JDK", "#b4e2d0", "#4fc7a1"},
+    {"native", "#d5d8dd", "#aab0ba"},
+});
+constexpr std::string_view kGroupFill = "#f0ecdf";
+
+std::string fit_label(const FlameNode& node, double width) {
+  const double room = (width - 2 * kLabelPadding) / kCharacterWidth;
+  if (room < 3) return "";
+  const auto columns = static_cast<std::size_t>(room);
+  const bool is_java = node.owner && node.owner != FrameOwner::Native;
+  const std::string name = printable(node.name);
+  return shorten(is_java && name.size() > columns ? without_package(name) : name, columns);
+}
+
+int count_rows(const FlameTree& tree) {
+  return static_cast<int>(std::ranges::max(tree.nodes, {}, &FlameNode::depth).depth) + 1;
+}
+
+// data-at keeps the exact samples, so that zooming does not magnify rounded pixels.
+void append_frame(std::string& out, const FlameTree& tree, std::size_t index, const FlameStyle& style,
+                  int width, int rows) {
+  const FlameNode& node = tree.nodes[index];
+  const double whole = std::max<double>(1, tree.total());
+  const double x = node.offset / whole * width, span = node.total / whole * width;
+  const int y = kRowHeight * static_cast<int>(style.inverted ? node.depth : rows - 1 - node.depth);
+  const FramePaint paint =
+      style.paint ? style.paint(index) : FramePaint{std::string(frame_fill(node.owner, node.guilty))};
+  const auto to = std::back_inserter(out);
+
+  fmt::format_to(to, FMT_COMPILE(R"(<g data-at="{} {} {} {}")"), node.depth, node.offset, node.total,
+                 node.owner && node.owner != FrameOwner::Native ? 1 : 0);
+  if (!paint.note.empty()) out.append(R"( data-note=")").append(escape_xml(paint.note)).append("\"");
+  out += "><title>";
+  append_xml(out, node.name);
+  fmt::format_to(to, FMT_COMPILE(" ({} "), format_count(node.total));
+  append_xml(out, style.unit);
+  fmt::format_to(to, FMT_COMPILE(", {:.2f}%)"), 100 * (node.total / whole));
+  if (!paint.note.empty()) append_xml(out, " " + paint.note);
+  fmt::format_to(to,
+                 FMT_COMPILE(R"(</title><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" fill="{}"{}/>)"),
+                 x, y, std::max(span > 2 ? span - 0.5 : span, 0.1), kRowHeight - 1, paint.fill,
+                 node.guilty && !style.paint && span > 2 ? R"( stroke="#1b1f27")" : "");
+  if (const std::string label = fit_label(node, span); !label.empty()) {
+    fmt::format_to(to, FMT_COMPILE(R"(<text x="{:.1f}" y="{}">)"), x + kLabelPadding, y + kRowHeight - 5);
+    append_xml(out, label);
+    out += "</text>";
+  }
+  out += "</g>\n";
+}
+
+Markup draw_frames(const FlameTree& tree, const FlameStyle& style, int width) {
+  std::string out = fmt::format(
+      R"(<g class="frames" data-width="{}" data-unit="{}" data-inverted="{}" fill="#14171c" font-size="11" )"
+      R"(font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace" stroke-width="0.7">)"
+      "\n",
+      width, escape_xml(style.unit), style.inverted);
+  const int rows = count_rows(tree);
+  for (std::size_t i = 0; i < tree.nodes.size(); ++i) append_frame(out, tree, i, style, width, rows);
+  return {out + "</g>"};
+}
+
+}  // namespace
+
+std::string_view frame_fill(std::optional<FrameOwner> owner, bool guilty) {
+  if (!owner) return kGroupFill;
+  return guilty ? kOwners[index_of(*owner)].guilty_fill : kOwners[index_of(*owner)].fill;
+}
+
+Legend flame_legend(const FlameStyle& style, bool with_guilty) {
+  if (style.paint) return style.legend;
+  Legend legend;
+  for (const OwnerLook& owner : kOwners)
+    legend.push_back({std::string(owner.label), std::string(owner.fill)});
+  legend.push_back({"task or thread", std::string(kGroupFill)});
+  if (with_guilty)
+    legend.push_back({"outlined: part of the fault", std::string(kOwners[0].guilty_fill), Swatch::Outlined});
+  return legend;
+}
+
+std::string describe_flame(const FlameTree& tree, const FlameStyle& style) {
+  return fmt::format("{} {}.{}{}{}", format_count(tree.total()), style.unit,
+                     style.subtitle.empty() ? "" : " ", style.subtitle,
+                     tree.pruned ? " The narrowest frames are left out." : "");
+}
+
+std::string render_flame_svg(const FlameTree& tree, const FlameStyle& style) {
+  View view;
+  int x = kMargin;
+  for (const LegendEntry& entry : flame_legend(style, std::ranges::any_of(tree.nodes, &FlameNode::guilty))) {
+    view.add("legend").number("x", x).html("swatch", draw_swatch(entry)).text("label", entry.label);
+    x += 34 + 6 * static_cast<int>(entry.label.size());
+  }
+  const int height = kHeader + count_rows(tree) * kRowHeight + kFooter;
+  view.text("signature", signature())
+      .text("title", style.title)
+      .text("subtitle", describe_flame(tree, style))
+      .number("width", style.width)
+      .number("height", height)
+      .number("left", kMargin)
+      .number("right", style.width - kMargin)
+      .number("top", kHeader)
+      .number("bottom", height - kMargin)
+      .html("frames", draw_frames(tree, style, style.width - 2 * kMargin))
+      .html("script", {std::string(embedded::flame_view_js()).append(embedded::flame_file_js())});
+  return std::move(view).render(embedded::flame_file_svg()).text;
+}
+
+Markup inline_flame_svg(const FlameTree& tree, const FlameStyle& style) {
+  return {fmt::format(R"(<svg class="flame" viewBox="0 0 {0} {1}" width="{0}" height="{1}" role="img" )"
+                      R"(aria-label="{2}">{3}</svg>)",
+                      style.width, count_rows(tree) * kRowHeight, escape_xml(style.title),
+                      draw_frames(tree, style, style.width).text)};
+}
+
+}  // namespace tmprof

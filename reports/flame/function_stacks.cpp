@@ -1,0 +1,49 @@
+#include "reports/flame/function_stacks.h"
+
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+
+namespace tmprof {
+namespace {
+
+// The standard hash of an integer is the integer, which fills a power-of-two table unevenly.
+struct PairHash {
+  std::size_t operator()(std::uint64_t key) const { return (key * 0x9e3779b97f4a7c15ULL) >> 32; }
+};
+
+}  // namespace
+
+FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&view) {
+  if (!view.symbols) return;
+  const Symbols& symbols = *view.symbols;
+
+  owners_.assign(symbols.name_count(), FrameOwner::Native);
+  std::vector<bool> seen(symbols.name_count());
+  bool merges = fold_flink;  // a profile without line numbers has nothing to merge, and needs no look-ups
+  for (std::size_t i = 0; i < symbols.frame_count(); ++i) {
+    const std::size_t name = index_of(symbols.frame(static_cast<FrameId>(i)).function);
+    merges = merges || seen[name];
+    seen[name] = true;
+    owners_[name] = std::min(owners_[name], view.owners[i]);
+  }
+
+  tsl::robin_map<std::uint64_t, Id, PairHash> known(merges ? symbols.stack_count() : 0);
+  calls_.reserve(symbols.stack_count());
+  by_stack_.reserve(symbols.stack_count());
+  for (std::size_t i = 1; i < symbols.stack_count(); ++i) {
+    const auto stack = static_cast<StackId>(i);
+    Call call{of(symbols.caller(stack)), symbols.frame(symbols.leaf(stack)).function};
+    if (fold_flink && call.caller != 0 && owner(call.function) == FrameOwner::Flink &&
+        owner(function(call.caller)) == FrameOwner::Flink) {
+      call.caller = caller(call.caller);
+    }
+    auto id = static_cast<Id>(calls_.size());
+    if (merges)
+      id = known.try_emplace(std::uint64_t{call.caller} << 32 | index_of(call.function), id).first->second;
+    if (id == calls_.size()) calls_.push_back(call);
+    by_stack_.push_back(id);
+  }
+}
+
+}  // namespace tmprof

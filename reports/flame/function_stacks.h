@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/stack_view.h"
+
+namespace tmprof {
+
+// A StackView's stacks as flame graphs see them: frames that differ only in their line are one.
+// As with StackId, 0 is the empty stack, a caller's id is below its callees', and ids decide no order.
+class FunctionStacks {
+ public:
+  using Id = std::uint32_t;
+
+  // With `fold_flink`, only the innermost of consecutive Flink frames stays. `view` must outlive this.
+  explicit FunctionStacks(const StackView& view, bool fold_flink = false);
+
+  const StackView& view() const { return *view_; }
+  std::size_t size() const { return calls_.size(); }
+  Id of(StackId stack) const { return by_stack_[index_of(stack)]; }
+  Id caller(Id id) const { return calls_[id].caller; }
+  NameId function(Id id) const { return calls_[id].function; }
+  std::string_view name(NameId function) const { return view_->symbols->name(function); }
+  FrameOwner owner(NameId function) const { return owners_[index_of(function)]; }
+
+ private:
+  struct Call {
+    Id caller = 0;
+    NameId function = NameId::None;
+  };
+
+  const StackView* view_;
+  std::vector<Call> calls_{1};
+  std::vector<Id> by_stack_{0};
+  std::vector<FrameOwner> owners_;  // by NameId
+};
+
+}  // namespace tmprof

@@ -1,0 +1,31 @@
+// The frame that every tmprof page shares: one file, which may make no request. web/page.css and web/page.js
+// list the classes and attributes that a body can use.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/html/view.h"
+
+namespace tmprof {
+
+struct PageLink {
+  std::string id, label;  // of a section in the body
+};
+
+struct Page {
+  std::string title;
+  std::string context;  // beside the name in the top bar
+  std::vector<PageLink> links;
+  std::string copy_text;  // if not empty, a button copies it
+  Markup body;
+  bool has_flame_graph = false;
+  std::string extra_css;
+};
+
+std::string render_page(Page page);
+
+// Text in which `backticks` mark code.
+Markup with_code_spans(std::string_view text);
+
+}  // namespace tmprof

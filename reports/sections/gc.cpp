@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "embedded/gc_html.h"
+#include "reports/charts/gc_chart.h"
+#include "reports/sections/sections.h"
+#include "reports/text/escape.h"
+#include "reports/text/units.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::size_t kFirstCharts = 4, kMostCharts = 40, kMostRows = 1000;
+constexpr double kMebibyte = 1024 * 1024;
+
+// A cell's text, and its value for sorting.
+void set_size(View& row, const std::string& name, const std::optional<double>& mb,
+              std::string_view suffix = "") {
+  row.text(name, mb ? format_bytes(*mb * kMebibyte).append(suffix) : "")
+      .text(name + "_mb", fmt::format("{:.1f}", mb.value_or(0)));
+}
+
+void fill_row(View& row, const JvmSummary& jvm) {
+  const GcSummary& gc = *jvm.gc;
+  row.text("name", shorten(jvm.name, 80))
+      .flag("culprit", jvm.culprit)
+      .text("collector", gc.collector)
+      .text("java", jvm.java_version)
+      .text("paused", gc.paused_share
+                          ? format_percent(*gc.paused_share) + " of " + format_duration(gc.window_s * 1000)
+                          : "")
+      .text("paused_share", fmt::format("{:.5f}", gc.paused_share.value_or(0)))
+      .text("pauses", format_count(gc.pauses))
+      .text("full", format_count(gc.full_gcs))
+      .text("longest", format_duration(gc.pause_max_ms))
+      .text("longest_ms", fmt::format("{:.1f}", gc.pause_max_ms));
+  set_size(row, "live", gc.live_mb);
+  set_size(row, "limit", gc.heap_max_mb);
+  set_size(row, "allocation", gc.allocation_mb_per_s, "/s");
+}
+
+}  // namespace
+
+Markup gc_section(const Diagnosis& diagnosis) {
+  View view;
+  std::size_t rows = 0, charts = 0;
+  for (const JvmSummary& jvm : diagnosis.jvms) {
+    if (!jvm.gc) continue;
+    if (++rows <= kMostRows) fill_row(view.add("jvms"), jvm);
+    if (jvm.gc->points.empty() || ++charts > kMostCharts) continue;
+    view.add(charts <= kFirstCharts ? "charts" : "more_charts")
+        .text("name", shorten(jvm.name, 80))
+        .html("picture", draw_gc_chart(*jvm.gc, diagnosis));
+  }
+  if (rows == 0) return {};
+  view.html("legend", render_legend(gc_legend()))
+      .text("cut", describe_cut(kMostRows, rows, "JVMs, the worst"))
+      .text("cut_charts", describe_cut(kMostCharts, charts, "charts, the worst JVMs'"));
+  return std::move(view).render(embedded::gc_html());
+}
+
+}  // namespace tmprof

@@ -1,0 +1,32 @@
+// The sections of report.html, each filling the template of its name in reports/web.
+// One that has nothing to show returns no text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/diagnosis.h"
+#include "reports/flame/function_stacks.h"
+#include "reports/html/view.h"
+
+namespace tmprof {
+
+Markup verdict_section(const Diagnosis& diagnosis);
+Markup findings_section(const Diagnosis& diagnosis);
+Markup tasks_section(const Diagnosis& diagnosis);
+Markup code_section(const Diagnosis& diagnosis);
+Markup timeline_section(const Diagnosis& diagnosis);
+Markup checkpoints_section(const Diagnosis& diagnosis);
+Markup flame_section(const Diagnosis& diagnosis, const FunctionStacks& stacks);
+Markup gc_section(const Diagnosis& diagnosis);
+Markup threads_section(const Diagnosis& diagnosis);
+// `empty_sections` says, for each section that had no data, what would fill it.
+Markup inputs_section(const Diagnosis& diagnosis, const std::vector<std::string>& empty_sections);
+
+// Innermost first, with the user's frames marked and long runs of others folded away.
+Markup render_stack(const std::vector<StackLine>& stack);
+
+// "Showing 50 of 300 tasks; report.json has all." Empty if all are shown.
+std::string describe_cut(std::size_t shown, std::size_t total, std::string_view plural);
+
+}  // namespace tmprof
