@@ -76,6 +76,19 @@ void refuse_to_overwrite_inputs(const Paths& inputs, const fs::path& folder,
   }
 }
 
+// In `tmprof report dumps -o dumps/tm-1`, evidence would go unread without a word.
+void warn_of_unread_files(const Paths& inputs, const fs::path& folder) {
+  if (std::ranges::none_of(inputs, [&](const fs::path& input) { return is_within(folder, input); })) return;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with('.') || name == kFlameGraphFolder || written_by_tmprof(entry.path())) continue;
+    print_warning(
+        fmt::format("{} is the report's folder, so the other files in it are not read", folder.string()));
+    return;
+  }
+}
+
 void replace_report(const fs::path& folder, const std::vector<OutputFile>& files) {
   const Paths earlier = earlier_report(folder);
   remove_leftovers(folder);
@@ -157,6 +170,7 @@ Diagnosis report_incident(const Paths& inputs, const fs::path& folder, const Inc
   // In `tmprof report . -o .` the folder is the input, so only the earlier report can be left out.
   const bool holds_inputs = std::ranges::any_of(
       inputs, [&](const fs::path& input) { return input != "-" && is_within(input, folder); });
+  if (!holds_inputs && !options.quiet) warn_of_unread_files(inputs, folder);
   Diagnosis diagnosis = diagnose(inputs, options, holds_inputs ? earlier_report(folder) : Paths{folder});
   const std::vector<OutputFile> files = render_report(diagnosis, options.threads);
   if (holds_inputs) refuse_to_overwrite_inputs(inputs, folder, files);

@@ -58,7 +58,7 @@ LegendEntry pause_look(bool full) {
               : LegendEntry{"GC pause", colour::kBlue};
 }
 
-LegendEntry window_look() { return {"the incident", "#e69f0030"}; }
+LegendEntry window_look() { return {"the incident", "#8a94c824"}; }
 
 Legend gc_legend() {
   return {{"heap before a collection", colour::kGrey, Swatch::Line},

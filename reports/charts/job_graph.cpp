@@ -115,6 +115,15 @@ void draw_edge(Canvas& canvas, const Place& from, const Place& to, std::string_v
               {.anchor = "middle", .faint = true});
 }
 
+std::string describe_load(const TaskSummary& task) {
+  if (task.load == Load::Saturated && !task.subtasks.empty()) {
+    const auto saturated = std::ranges::count(task.subtasks, Load::Saturated, &SubtaskSummary::load);
+    if (saturated > 0) return fmt::format("{} of {} saturated", saturated, task.subtasks.size());
+  }
+  const std::string label = load_look(task.load).label;
+  return task.load == Load::Waiting ? "waiting" : label.substr(0, label.find(','));
+}
+
 void draw_node(Canvas& canvas, const TaskSummary& task, const Place& place) {
   const LegendEntry look = load_look(task.load);
   if (task.culprit) {
@@ -136,9 +145,8 @@ void draw_node(Canvas& canvas, const TaskSummary& task, const Place& place) {
   const double middle = place.x + kNodeWidth / 2;
   canvas.text(middle, place.y + (second.empty() ? 27 : 19), fit_text(first, room), name);
   if (!second.empty()) canvas.text(middle, place.y + 35, fit_text(second, room), name);
-  const std::string state =
-      task.load == Load::Waiting ? "waiting" : look.label.substr(0, look.label.find(','));
-  canvas.text(middle, place.y + (second.empty() ? 46 : 54), fmt::format("{}× {}", task.parallelism, state),
+
+  canvas.text(middle, place.y + (second.empty() ? 46 : 54), describe_load(task),
               {.anchor = "middle", .fill = name.fill});
 }
 

@@ -182,6 +182,11 @@ FlameTree build_flame_tree(const FunctionStacks& stacks, const SampleSet& set,
     return std::pair(name(a), is_group(a)) < std::pair(name(b), is_group(b));
   });
 
+  const auto children = [&](std::uint32_t i) {
+    return std::span(std::ranges::lower_bound(kept, i, {}, parent),
+                     std::ranges::upper_bound(kept, i, {}, parent));
+  };
+
   FlameTree tree{.nodes = {{.name = "all", .total = nodes[0].total}}, .pruned = whole.pruned};
   tree.nodes.reserve(kept.size() + 1);
   struct Level {
@@ -189,7 +194,7 @@ FlameTree build_flame_tree(const FunctionStacks& stacks, const SampleSet& set,
     std::uint32_t placed_parent;
     std::uint64_t offset;
   };
-  std::vector<Level> path{{std::ranges::equal_range(kept, 0U, {}, parent), 0, 0}};
+  std::vector<Level> path{{children(0), 0, 0}};
   while (!path.empty()) {
     Level& level = path.back();
     if (level.children.empty()) {
@@ -208,8 +213,7 @@ FlameTree build_flame_tree(const FunctionStacks& stacks, const SampleSet& set,
          .offset = offset,
          .total = nodes[i].total,
          .guilty = nodes[i].guilty > nodes[i].total / 2});
-    path.push_back({std::ranges::equal_range(kept, i, {}, parent),
-                    static_cast<std::uint32_t>(tree.nodes.size() - 1), offset});
+    path.push_back({children(i), static_cast<std::uint32_t>(tree.nodes.size() - 1), offset});
   }
   return tree;
 }

@@ -101,7 +101,7 @@ void fill_job(View& view, const JobSummary& job, int utc_offset_minutes) {
     if (slowest == nullptr || checkpoint.duration_ms >= slowest->duration_ms) slowest = &checkpoint;
     if (checkpoint.status == CheckpointStatus::Completed) last_completed = &checkpoint;
   }
-  if (slowest != nullptr) add_phases(view, *slowest, "the slowest with saved timings");
+  if (slowest != nullptr) add_phases(view, *slowest, "the slowest on record");
   if (slowest != nullptr && last_completed != nullptr && slowest->status != CheckpointStatus::Completed) {
     add_phases(view, *last_completed, "the latest to complete");
   }

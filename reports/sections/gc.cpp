@@ -19,10 +19,10 @@ void set_size(View& row, const std::string& name, const std::optional<double>& m
       .text(name + "_mb", fmt::format("{:.1f}", mb.value_or(0)));
 }
 
-void fill_row(View& row, const JvmSummary& jvm) {
+void fill_row(View& row, const JvmSummary& jvm, bool gc_is_the_cause) {
   const GcSummary& gc = *jvm.gc;
   row.text("name", shorten(jvm.name, 80))
-      .flag("culprit", jvm.culprit)
+      .flag("culprit", jvm.culprit && gc_is_the_cause)
       .text("collector", gc.collector)
       .text("java", jvm.java_version)
       .text("paused", gc.paused_share
@@ -45,7 +45,7 @@ Markup gc_section(const Diagnosis& diagnosis) {
   std::size_t rows = 0, charts = 0;
   for (const JvmSummary& jvm : diagnosis.jvms) {
     if (!jvm.gc) continue;
-    if (++rows <= kMostRows) fill_row(view.add("jvms"), jvm);
+    if (++rows <= kMostRows) fill_row(view.add("jvms"), jvm, diagnosis.verdict().cause == Cause::Gc);
     if (jvm.gc->points.empty() || ++charts > kMostCharts) continue;
     view.add(charts <= kFirstCharts ? "charts" : "more_charts")
         .text("name", shorten(jvm.name, 80))

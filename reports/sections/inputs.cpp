@@ -65,8 +65,8 @@ Markup inputs_section(const Diagnosis& diagnosis, const std::vector<std::string>
 
   std::vector<const InputSummary*> inputs;
   for (const InputSummary& input : diagnosis.inputs) inputs.push_back(&input);
-  std::ranges::stable_partition(
-      inputs, [](const InputSummary* input) { return input->source.kind == SourceKind::Skipped; });
+  std::stable_partition(inputs.begin(), inputs.end(),
+                        [](const InputSummary* input) { return input->source.kind == SourceKind::Skipped; });
   inputs.resize(std::min(inputs.size(), kMostInputs));
   for (const InputSummary* input : inputs) {
     view.add("inputs")

@@ -61,7 +61,7 @@ Markup tasks_section(const Diagnosis& diagnosis) {
     if (task->samples == 0) continue;
     name_row(view.add("times"), *task, several_jobs)
         .html("bar", bars.draw(*task))
-        .text("samples", format_count(task->samples));
+        .text("samples", format_count(task->samples, "sample"));
   }
   view.html("load_legend", render_legend(load_legend(tasks)))
       .html("time_legend", render_legend(bars.legend()))
