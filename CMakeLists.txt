@@ -5,6 +5,7 @@ project(tmprof VERSION 0.1.0 DESCRIPTION "Names the task, function and cause tha
 option(TMPROF_TESTS "Offer the unit test targets (needs Catch2)" ON)
 option(TMPROF_REST "Build `collect --rest` (needs libcurl)" ON)
 option(TMPROF_WERROR "Treat warnings as errors" ON)
+option(TMPROF_FUZZ "Build only the parsers and their fuzzers (needs clang)" OFF)
 set(TMPROF_SANITIZE "" CACHE STRING "Comma list for -fsanitize=")
 
 include(cmake/Compiler.cmake)
@@ -12,6 +13,10 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
 add_subdirectory(parsers)
+if(TMPROF_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
 add_subdirectory(analyzer)
 add_subdirectory(reports)
 add_subdirectory(cli)

@@ -18,10 +18,10 @@ using Members = std::vector<std::size_t>;
 
 // Matching by fingerprint compares each with each. Larger sets are left as their names group them.
 constexpr std::size_t kMaxMatched = 10'000;
+constexpr std::int64_t kSameStartMs = 2'500;  // jstack states whole seconds
 
 // How much speaks for two groups being one JVM; 0 if nothing does.
 int likeness(const Group& a, const Group& b) {
-  constexpr std::int64_t kSameStartMs = 2'500;    // jstack states whole seconds
   constexpr std::uint64_t kContainerIds = 1'000;  // low ids repeat in every pod
   const bool unnamed = a.label->kind == LabelKind::None || b.label->kind == LabelKind::None;
   const bool alike = unnamed || a.label->key == b.label->key || (!a.host.empty() && a.host == b.host);
@@ -239,26 +239,33 @@ class Grouper {
     return true;
   }
 
-  // Among several JVMs, joins each group to the one other that is most like it.
-  void match(const Members& roots, Bond bond) {
+  // The one group most like `member`. Equals that may be one JVM themselves are no reason for doubt.
+  std::optional<std::size_t> best_match(std::size_t member, const Members& roots) {
+    std::optional<std::size_t> best;
+    int best_likeness = 0;
+    for (const std::size_t other : roots) {
+      if (groups_.root(other) != other || other == groups_.root(member)) continue;
+      const int score = likeness(groups_.of(member), groups_.of(other));
+      if (score == 0 || score < best_likeness || !may_join(member, other, Bond::NoName)) continue;
+      if (score > best_likeness) {
+        best = other;
+      } else if (best && !may_join(*best, other, Bond::NoName)) {
+        best.reset();
+      }
+      best_likeness = score;
+    }
+    return best;
+  }
+
+  // Among several JVMs, joins each group to its best match, unless that has a rival for it.
+  void match(const Members& roots) {
     if (roots.size() > kMaxMatched) return;
     for (const std::size_t mover : roots) {
       if (groups_.of(mover).process_folder != nullptr) continue;
-      std::optional<std::size_t> best;
-      int best_likeness = 0;
-      for (const std::size_t other : roots) {
-        if (groups_.root(other) == groups_.root(mover) || groups_.root(other) != other) continue;
-        const int score = likeness(groups_.of(mover), groups_.of(other));
-        if (score == 0 || score < best_likeness || !may_join(mover, other, bond)) continue;
-        // Equals that may be one JVM themselves are no reason for doubt.
-        if (score > best_likeness) {
-          best = other;
-        } else if (best && !may_join(*best, other, bond)) {
-          best.reset();
-        }
-        best_likeness = score;
-      }
-      if (!best) continue;
+      const auto best = best_match(mover, roots);
+      const auto choice = best ? best_match(*best, roots) : std::nullopt;
+      if (!best || !choice || (*choice != groups_.root(mover) && !may_join(mover, *choice, Bond::NoName)))
+        continue;
       groups_.join(*best, mover);
       groups_.of(mover).guessed = true;
     }
@@ -268,17 +275,19 @@ class Grouper {
   void settle_namesakes(const Members& members) {
     Members roots = roots_of(members);
     if (roots.size() < 2) return;
-    const bool named = !telling_label(members.front()).empty() || !clues(members.front()).place.scope.empty();
-    const bool has_label = !clues(members.front()).place.file.key.empty();
-    const Bond bond = named && has_label ? Bond::SameName : Bond::NoName;
+    const Bond bond = clues(members.front()).place.file.key.empty() ? Bond::NoName : Bond::SameName;
     const auto no_rivals = [](const Group&, const Group&) { return false; };
     if (join_if_agreed(roots, bond, no_rivals)) return;
     const auto others =
-        std::ranges::stable_partition(roots, [this](std::size_t i) { return is_jobmanager(i); });
-    const Members jobmanagers(roots.begin(), others.begin());
+        std::stable_partition(roots.begin(), roots.end(), [this](std::size_t i) { return is_jobmanager(i); });
+    const Members jobmanagers(roots.begin(), others);
     join_if_agreed(jobmanagers, bond, no_rivals);
-    if (join_if_agreed({others.begin(), others.end()}, bond, no_rivals)) return;
-    match(roots, Bond::NoName);
+    if (join_if_agreed(Members(others, roots.end()), bond, no_rivals)) return;
+    match(roots);
+    const auto in_same_folder = [&](std::size_t i) {
+      return clues(i).place.scope == clues(members.front()).place.scope;
+    };
+    if (!std::ranges::all_of(members, in_same_folder)) return;
     for (const std::size_t root : roots) {
       Group& group = groups_.of(root);
       if (group.resource_id.empty() && group.process_folder == nullptr && !is_jobmanager(root))
@@ -300,7 +309,7 @@ class Grouper {
     };
     const bool share_folder = !clues(members.front()).place.scope.empty();
     if (!join_if_agreed(roots, bond, rivals)) {
-      match(roots, Bond::NoName);
+      match(roots);
     } else if (bond == Bond::NoName && !share_folder) {
       groups_.of(roots.front()).guessed = true;
     }
@@ -313,6 +322,7 @@ class Grouper {
     if (roots.size() < 2) return;
     const auto rivals = [](const Group& a, const Group& b) {
       if (a.label->kind == LabelKind::None || b.label->kind == LabelKind::None) return false;
+      if (start_gap_ms(a.print, b.print) > kSameStartMs) return true;
       const auto is_kind_of_file = [](const Group& g) {
         return g.label->kind == LabelKind::Word && !g.label->number;
       };
@@ -321,7 +331,7 @@ class Grouper {
     if (join_if_agreed(roots, Bond::NoName, rivals)) {
       groups_.of(roots.front()).guessed = true;
     } else {
-      match(roots, Bond::NoName);
+      match(roots);
     }
   }
 

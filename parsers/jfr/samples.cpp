@@ -75,7 +75,8 @@ class Samples::ChunkReader {
                          }}});
     std::optional<double>&cpu = samples_.table(SampleKind::Cpu).interval_ms,
     &wall = samples_.table(SampleKind::Wall).interval_ms;
-    if (!settings.contains("event") && !settings.contains("wall")) {
+    from_async_profiler_ = settings.contains("event") || settings.contains("wall");
+    if (!from_async_profiler_) {
       if (const auto period = milliseconds_of(settings[has_cpu_time_ ? "throttle" : "period"])) cpu = period;
       return;
     }
@@ -127,11 +128,14 @@ class Samples::ChunkReader {
     add(SampleKind::Wall, event, "sampledThread", stack_of(event), count);
   }
 
+  // async-profiler takes a sample at equal steps of bytes. The JDK states the bytes that each event stands
+  // for.
   void read_allocation(Value event, const char* size) {
-    const auto bytes = static_cast<std::int64_t>(event[size].number());
+    const std::uint64_t bytes = from_async_profiler_ ? kAllocationInterval : event[size].number();
+    allocated_ += std::min(bytes, limits::kProfileWeight);
     const StackId stack = push(stack_of(event), stacks_.java_class(event["objectClass"]).frame);
-    add(SampleKind::Allocation, event, "eventThread", stack,
-        std::max<std::int64_t>(bytes / std::int64_t{kAllocationInterval}, 1));
+    add(SampleKind::Allocation, event, "eventThread", stack, allocated_ / kAllocationInterval);
+    allocated_ %= kAllocationInterval;
   }
 
   void read_lock(Value event, const StackReader::Class& lock) {
@@ -150,6 +154,8 @@ class Samples::ChunkReader {
   StackReader stacks_;
   std::int64_t bucket_s_;
   bool has_cpu_time_;  // JDK 25's CPU-time sampler ran, and replaces the others
+  bool from_async_profiler_ = false;
+  std::uint64_t allocated_ = 0;  // bytes that no sample stands for yet
 };
 
 std::size_t Samples::KeyHash::operator()(const Key& key) const {

@@ -44,7 +44,8 @@ bool take_time(std::string_view& text, LogHeading& heading) {
 
 // org.apache.flink.runtime.taskmanager.Task    o.a.f.r.t.Task:1084
 bool is_logger(std::string_view word) {
-  return contains(word, '.') && is_lower(word.front()) && !ends(word, ".");
+  return contains(word, '.') && is_lower(word.front()) && std::ranges::any_of(word, is_upper) &&
+         !ends(word, ".");
 }
 
 // The columns between the start of a line and its message.

@@ -1,6 +1,7 @@
 #include "parsers/rest/merge.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -26,7 +27,10 @@ void append(std::vector<Item>& into, std::vector<Item>& later) {
 template <class Item, class KeyOf>
 void sort_unique(std::vector<Item>& items, KeyOf key_of) {
   std::ranges::stable_sort(items, {}, key_of);
-  items.erase(std::ranges::unique(items, {}, key_of).begin(), items.end());
+  const auto same = [&](const Item& a, const Item& b) {
+    return std::invoke(key_of, a) == std::invoke(key_of, b);
+  };
+  items.erase(std::unique(items.begin(), items.end(), same), items.end());
 }
 
 void merge_subtask(RestSubtask& into, RestSubtask& later) {
@@ -180,9 +184,8 @@ void JobBuilder::merge_checkpoint(RestCheckpoint checkpoint) {
 }
 
 void JobBuilder::merge(RestJob fragment, const std::string& orphan_key) {
-  if (!std::exchange(started_, true) || (!fragment.state.empty() && !fragment.vertices.empty())) {
-    job_.source = fragment.source;
-  }
+  const bool is_jobs_own = !fragment.state.empty() && !fragment.vertices.empty();
+  if (!std::exchange(started_, true) || is_jobs_own) job_.source = fragment.source;
   update(job_.id, fragment.id);
   update(job_.name, fragment.name);
   update(job_.state, fragment.state);
@@ -193,7 +196,7 @@ void JobBuilder::merge(RestJob fragment, const std::string& orphan_key) {
   update(job_.checkpoint_config, fragment.checkpoint_config);
   job_.has_plan = job_.has_plan || fragment.has_plan;
   for (RestVertex& vertex : fragment.vertices) {
-    if (!fragment.name.empty() && !vertex.name.empty()) listed_.try_emplace(vertex.id, listed_.size());
+    if (is_jobs_own) listed_.try_emplace(vertex.id, listed_.size());
     merge_vertex(std::move(vertex), orphan_key);
   }
   for (auto& [id, checkpoint] : fragment.checkpoints) merge_checkpoint(std::move(checkpoint));
