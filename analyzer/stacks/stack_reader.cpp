@@ -1,5 +1,6 @@
 #include "analyzer/stacks/stack_reader.h"
 
+#include <algorithm>
 #include <span>
 
 #include "analyzer/thresholds.h"
