@@ -115,6 +115,11 @@ constexpr double kNearTimeout = 0.5;
 constexpr std::int64_t kSlowCheckpointMs = 5 * kSecond;
 // Of a checkpoint's duration, for one phase to be blamed.
 constexpr double kLeadingPhase = 0.5;
+// Back-pressure would add delay downstream, so a source that is late by this much of it is late by itself.
+constexpr double kWholeCheckpoint = 0.9;
+// The latest few checkpoints say whether there is trouble; as many as Flink's history keeps may say why.
+constexpr std::size_t kLatestCheckpoints = 3;
+constexpr std::size_t kRecentCheckpoints = 10;
 // Out-of-orderness bounds are seconds; a watermark further behind than this is held back.
 constexpr std::int64_t kWatermarkLagMs = kMinute;
 // Buffer pools.

@@ -32,6 +32,7 @@ struct BackPressureRatios {
 struct Metric {
   SourceId source{};
   double value = 0;
+  std::optional<double> earlier;  // the first reading, where there are several
 };
 
 struct RestSubtask {

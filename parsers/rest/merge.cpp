@@ -43,7 +43,10 @@ void merge_subtask(RestSubtask& into, RestSubtask& later) {
   }
   append(into.counters, later.counters);
   update(into.ratios, later.ratios);
-  for (const auto& [name, metric] : later.metrics) into.metrics[name] = metric;
+  for (const auto& [name, metric] : later.metrics) {
+    const auto [at, added] = into.metrics.try_emplace(name, metric);
+    if (!added) at->second = {metric.source, metric.value, at->second.earlier.value_or(at->second.value)};
+  }
 }
 
 std::optional<SubtaskCounters> counters_in(const std::map<std::string, Metric>& metrics) {
