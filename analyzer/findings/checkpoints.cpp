@@ -232,7 +232,6 @@ class SlowCheckpoints {
     } else {
       explain_barriers(task, samples, fault.finding);
     }
-    if (cause != Cause::CheckpointAsync) note_back_pressure(phase.task, fault.finding);
     return fault;
   }
 
@@ -286,10 +285,7 @@ class SlowCheckpoints {
     finding.chain = {fmt::format("{} starts its checkpoints late{}", name,
                                  finding.location ? ", held in " + words::place(*finding.location) : ""),
                      "The tasks downstream wait for its barriers"};
-    if (samples.share(samples.count(Landmark::Cdc)) >= threshold::kLeadingCause) {
-      finding.id = "cdc-snapshot";
-      finding.chain.front() = fmt::format("{} cannot checkpoint while it reads its CDC snapshot", name);
-    }
+    note_back_pressure(task, finding);
   }
 
   // Gives the finding the commonest stack among the wanted samples, if those are at least `least` of all.
@@ -308,17 +304,15 @@ class SlowCheckpoints {
                                               samples.sources()));
   }
 
-  void note_back_pressure(std::size_t culprit, Finding& finding) const {
+  // A task that waits for one input's barriers stops reading the others.
+  void note_back_pressure(const Task& late, Finding& finding) const {
     std::vector<std::string> held;
-    for (std::size_t i = 0; i < incident_.tasks.size(); ++i) {
-      const Task& task = incident_.tasks[i];
-      if (i != culprit && task.job == job_ &&
-          task.back_pressured.value_or(0) > threshold::kSomeBackPressure) {
+    for (const Task& task : incident_.tasks) {
+      if (&task != &late && task.job == job_ && task.back_pressured > threshold::kSomeBackPressure) {
         held.push_back(task.name);
       }
     }
-    const bool stalls_others = finding.cause == Cause::CheckpointSync || incident_.tasks[culprit].is_source();
-    if (held.empty() || !stalls_others) return;
+    if (held.empty()) return;
     finding.chain.push_back(fmt::format(
         "The checkpoints cause the back-pressure on {}, not the other way round", words::list(held)));
   }
