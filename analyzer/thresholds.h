@@ -23,6 +23,10 @@ constexpr std::int64_t kGcTailMs = kMinute;
 constexpr std::int64_t kRecentMs = 10 * kMinute;
 // A job needs about this long to redeploy and catch up, so a loss this close explains what the capture shows.
 constexpr std::int64_t kRecoveryMs = 2 * kMinute;
+// A JVM prints its banner within this time of starting.
+constexpr std::int64_t kSameStartMs = 20 * kSecond;
+// Files that were saved together end this close. Zones lie 15 minutes apart.
+constexpr std::int64_t kSameCaptureMs = 5 * kMinute;
 
 // --- How busy a subtask is
 
@@ -102,11 +106,23 @@ constexpr double kHeapFull = 0.72;
 constexpr double kHeapGrowth = 0.2;
 // Of the pause time, for one trigger (humongous objects, System.gc) to name the problem.
 constexpr double kGcLeadingTrigger = 0.4;
+// Fewer pauses than this are an accident, not a state.
+constexpr std::size_t kSeveralPauses = 3;
+// A heap that fills in less time than this is a job warming up.
+constexpr std::int64_t kShortestGrowthMs = 5 * kMinute;
+// A longer pause is a damaged line.
+constexpr std::int64_t kLongestPauseMs = 1440 * kMinute;
+// The JobManager refreshes its metrics no more often, so closer readings may be the same one.
+constexpr std::int64_t kMetricRefreshMs = 10 * kSecond;
 // Flink's default heartbeat.timeout.
 constexpr std::int64_t kHeartbeatTimeoutMs = 50 * kSecond;
 
 // --- Failures and checkpoints
 
+// Subtasks that fail this close together fail for one reason, and cost one restart.
+constexpr std::int64_t kSameFailureMs = 700;
+// The signs of one lost TaskManager span a heartbeat time-out and the restart that follows.
+constexpr std::int64_t kSameLossMs = 90 * kSecond;
 // Twice may be bad luck.
 constexpr std::size_t kCrashLoop = 3;
 // Of the time-out: beyond this the next hiccup expires a checkpoint.

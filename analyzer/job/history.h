@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/job/clock.h"
+#include "analyzer/job/troubles.h"
 #include "analyzer/model/diagnosis.h"
 #include "parsers/model/evidence.h"
 
@@ -30,6 +31,7 @@ struct JobHistory {
   const RestJob* rest = nullptr;
   JobSummary summary;
   std::vector<LoggedTask> tasks;  // in the order of deployment: upstream first
+  std::vector<SourceId> sources;  // the logs and REST replies that give its state
   // During the incident, or just before it.
   int recent_restarts = 0;
   int recent_expired_checkpoints = 0;
@@ -40,7 +42,8 @@ struct JobHistory {
 struct History {
   // The jobs that the incident is about: not those that had ended before it, nor those `collect` left out.
   std::vector<JobHistory> jobs;
-  std::vector<Event> events;
+  Troubles troubles;
+  std::vector<Event> events;  // oldest first
 };
 
 History read_history(const Evidence& evidence, const Clock& clock);
