@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/findings/checkpoint_trouble.h"
 #include "analyzer/job/load.h"
-#include "analyzer/thresholds.h"
 #include "analyzer/words.h"
 
 namespace tmprof {
@@ -35,26 +35,11 @@ std::vector<std::string> victims_of(const Incident& incident, const Fault& fault
   return names;
 }
 
-// The latest checkpoint that ended, if it was slow enough to matter.
-const CheckpointSummary* slow_checkpoint(const JobSummary& job) {
-  const auto ended = [](const CheckpointSummary& checkpoint) {
-    return checkpoint.status != CheckpointStatus::InProgress;
-  };
-  const auto latest = std::find_if(job.checkpoints.rbegin(), job.checkpoints.rend(), ended);
-  if (latest == job.checkpoints.rend() || latest->status != CheckpointStatus::Completed) return nullptr;
-  const std::int64_t bar = std::max(job.checkpoint_interval_ms.value_or(0), threshold::kSlowCheckpointMs);
-  const bool near_timeout =
-      job.checkpoint_timeout_ms && latest->duration_ms > threshold::kNearTimeout * *job.checkpoint_timeout_ms;
-  const bool overruns = job.checkpoint_interval_ms && latest->duration_ms > bar;
-  return near_timeout || overruns ? &*latest : nullptr;
-}
-
 // "2 checkpoints expired"; empty if they are well.
-std::string checkpoint_symptom(const JobHistory& job) {
-  if (job.recent_expired_checkpoints > 0)
-    return words::count(job.recent_expired_checkpoints, "checkpoint") + " expired";
-  const CheckpointSummary* slow = slow_checkpoint(job.summary);
-  return slow == nullptr ? "" : "Checkpoints take " + words::duration(*slow->duration_ms);
+std::string checkpoint_symptom(const JobHistory& job, const std::optional<CheckpointTrouble>& trouble) {
+  if (job.recent_expired_checkpoints > 0) return words::count(job.recent_expired_checkpoints, "checkpoint") + " expired";
+  if (!trouble || trouble->slow.empty()) return "";
+  return "Checkpoints take " + words::duration(trouble->slow.front().duration_ms);
 }
 
 Fault symptom(const Incident& incident, std::size_t job, std::string id, std::string headline,
@@ -76,13 +61,15 @@ Fault symptom(const Incident& incident, std::size_t job, std::string id, std::st
 void continue_chain(const Incident& incident, std::size_t job, Fault& fault, Faults& symptoms) {
   const JobHistory& history = incident.history.jobs[job];
   Finding& finding = fault.finding;
-  const std::string checkpoints = checkpoint_symptom(history);
+  const std::optional<CheckpointTrouble> trouble = find_checkpoint_trouble(incident, job);
+  const std::string checkpoints = checkpoint_symptom(history, trouble);
   if (!checkpoints.empty() && !is_outage(finding) && !is_checkpoints_own(finding)) {
     const bool queued = fault.task && !incident.tasks[*fault.task].is_source();
     finding.chain.push_back(checkpoints + (queued ? ", since their barriers queue behind the backlog" : ""));
     symptoms.push_back(symptom(incident, job, "checkpoints-delayed",
                                checkpoints + ": the bottleneck delays the checkpoints, not the reverse",
                                "checkpoint_expired"));
+    if (trouble) symptoms.back().finding.evidence = {trouble->fact};
   } else if (history.recent_expired_checkpoints > 0 && finding.cause == Cause::CheckpointSync) {
     finding.chain.push_back(checkpoints);
   }
