@@ -37,7 +37,10 @@ std::string LogExcerpt::text() const {
 }
 
 void LogExcerpt::save(Recording& recording, const std::string& path) const {
-  if (seen_ == 0) return;
+  if (seen_ == 0) {
+    recording.miss("The text", path, "the file is empty");
+    return;
+  }
   recording.save(path, text());
   if (is_cut()) recording.miss("The middle", path, "larger than --max-log-size");
 }

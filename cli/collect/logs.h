@@ -22,7 +22,7 @@ class LogExcerpt {
 
   std::string_view start() const { return head_; }
   std::string text() const;
-  // Saves the text unless it is empty, and notes a cut.
+  // Saves the text, and notes if it is empty or cut.
   void save(Recording& recording, const std::string& path) const;
 
  private:

@@ -34,6 +34,7 @@ std::string save_log(FlinkApi& api, const Route& log, const std::string& path, c
   LogExcerpt excerpt(api.options().max_log_bytes);
   if (const auto failure = api.download(log, excerpt)) {
     api.recording().miss(excerpt.start().empty() ? what : "The end of a log", whose, *failure);
+    if (excerpt.start().empty()) return {};
   }
   excerpt.save(api.recording(), path);
   return std::string(excerpt.start());
