@@ -12,7 +12,8 @@ namespace {
 
 std::vector<std::string> list_assumptions(const Incident& incident) {
   std::vector<std::string> assumptions = incident.clock.assumptions();
-  for (std::string& assumption : gc_assumptions(incident.evidence, incident.gc)) assumptions.push_back(std::move(assumption));
+  for (std::string& assumption : gc_assumptions(incident.evidence, incident.gc))
+    assumptions.push_back(std::move(assumption));
   std::vector<std::string> guessed;
   for (const Jvm& jvm : incident.evidence.jvms) {
     if (jvm.guessed) guessed.push_back(jvm.name);

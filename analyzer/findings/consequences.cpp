@@ -37,7 +37,8 @@ std::vector<std::string> victims_of(const Incident& incident, const Fault& fault
 
 // "2 checkpoints expired"; empty if they are well.
 std::string checkpoint_symptom(const JobHistory& job, const std::optional<CheckpointTrouble>& trouble) {
-  if (job.recent_expired_checkpoints > 0) return words::count(job.recent_expired_checkpoints, "checkpoint") + " expired";
+  if (job.recent_expired_checkpoints > 0)
+    return words::count(job.recent_expired_checkpoints, "checkpoint") + " expired";
   if (!trouble || trouble->slow.empty()) return "";
   return "Checkpoints take " + words::duration(trouble->slow.front().duration_ms);
 }
