@@ -25,7 +25,7 @@ std::optional<Event> process_event(const LogEvent& event) {
                    .text = fmt::format("Did not react to being cancelled for {}", lasting)};
     case LogEventKind::FatalError:
       return Event{.kind = "fatal_error",
-                   .text = event.exception.empty() ? event.detail : describe(event.exception)};
+                   .text = event.exception.empty() ? event.detail : describe_exception(event.exception)};
     case LogEventKind::HeartbeatTimeout:
       // A TaskManager's loss is listed with the other losses.
       return event.taskmanager.empty()
@@ -75,7 +75,7 @@ void EventList::add_cluster(const ClusterLog& cluster, const Troubles& troubles)
          .time_ms = failure.time_ms,
          .job = job_name(failure.job),
          .task = failure.task,
-         .text = describe(*failure.exception)},
+         .text = describe_exception(*failure.exception)},
         failure.source, failure.exception->back().type);
   }
   for (const Loss& loss : troubles.losses) {

@@ -21,7 +21,7 @@ bool contains(std::string_view text, std::string_view part) {
 bool within(Time a, Time b, std::int64_t ms) { return a && b ? std::abs(*a - *b) <= ms : !a && !b; }
 
 template <class T>
-void put_in_order(std::vector<T>& items) {
+void sort_by_time(std::vector<T>& items) {
   std::stable_sort(items.begin(), items.end(), [](const T& a, const T& b) { return a.time_ms < b.time_ms; });
 }
 
@@ -218,7 +218,7 @@ void absorb(Loss& loss, const Loss& sign) {
 
 // One loss leaves many signs: peers' connections break at once, and heartbeats time out a minute later.
 std::vector<Loss> merge_losses(std::vector<Loss> signs) {
-  put_in_order(signs);
+  sort_by_time(signs);
   std::vector<Loss> losses, unnamed;
   std::map<std::string, std::size_t> latest;
   for (Loss& sign : signs) {
@@ -248,12 +248,12 @@ std::vector<Loss> merge_losses(std::vector<Loss> signs) {
       losses.push_back(std::move(sign));
     }
   }
-  put_in_order(losses);
+  sort_by_time(losses);
   return losses;
 }
 
 std::vector<Shortage> merge_shortages(std::vector<Shortage> signs) {
-  put_in_order(signs);
+  sort_by_time(signs);
   std::vector<Shortage> shortages;
   std::map<std::pair<std::string, Memory>, std::size_t> latest;
   for (Shortage& sign : signs) {
@@ -278,7 +278,7 @@ Troubles find_troubles(const Evidence& evidence, const Clock& clock, const Clust
       if (clock.admits(failure.time_ms)) troubles.failures.push_back(std::move(failure));
     }
   }
-  put_in_order(troubles.failures);
+  sort_by_time(troubles.failures);
 
   std::vector<Loss> losses;
   std::vector<Shortage> shortages;
@@ -319,7 +319,7 @@ bool was_killed(const Loss& loss) {
   return loss.kind == LossKind::Terminated && RE2::PartialMatch(loss.detail, killed);
 }
 
-std::string describe(const ExceptionChain& exception) {
+std::string describe_exception(const ExceptionChain& exception) {
   constexpr std::size_t kMessageBytes = 160;
   if (exception.empty()) return "";
   const Throwable& root = exception.back();

@@ -75,6 +75,6 @@ Troubles find_troubles(const Evidence& evidence, const Clock& clock, const Clust
 bool was_killed(const Loss& loss);
 
 // `NumberFormatException: For input string: "12,50"`, from the root cause.
-std::string describe(const ExceptionChain& exception);
+std::string describe_exception(const ExceptionChain& exception);
 
 }  // namespace tmprof

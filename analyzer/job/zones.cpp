@@ -146,8 +146,8 @@ std::string_view reason(ZoneBasis basis) {
 }
 
 // One sentence for each zone, with the surest reason for it.
-std::vector<std::string> describe(const Evidence& evidence, const Zones& zones,
-                                  const std::map<SourceId, std::int64_t>& local) {
+std::vector<std::string> zone_assumptions(const Evidence& evidence, const Zones& zones,
+                                          const std::map<SourceId, std::int64_t>& local) {
   struct Use {
     ZoneBasis basis = Nothing;
     std::vector<std::string> files;
@@ -199,7 +199,7 @@ Zones find_zones(const Evidence& evidence) {
     if (log.role == JvmRole::JobManager && is_local(log.last))
       zones.main = zones.by_source[index_of(log.source)];
   }
-  zones.assumptions = describe(evidence, zones, local);
+  zones.assumptions = zone_assumptions(evidence, zones, local);
   return zones;
 }
 
