@@ -1,3 +1,4 @@
+#include "cli/batch/batch_command.h"
 #include "cli/collect/collect_command.h"
 #include "cli/command.h"
 #include "cli/flame_command.h"
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
   const std::vector<Command> commands{
       report_command(),
       flame_command(),
+      batch_command(),
       collect_command(),
   };
   return static_cast<int>(run_command_line(commands, argc, argv));

@@ -18,8 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kTemporaryPrefix = ".tmprof-unfinished-";
-
 struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };

@@ -9,6 +9,9 @@
 
 namespace tmprof {
 
+// How the name of every temporary file starts.
+inline constexpr std::string_view kTemporaryPrefix = ".tmprof-unfinished-";
+
 // Writes every file below `folder` under a temporary name, then renames them in order, so that a full disk
 // leaves an earlier run's files as they were. Makes the folders that it needs.
 void write_files(const std::filesystem::path& folder, const std::vector<OutputFile>& files);

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstddef>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace tmprof {
+
+// Calls work(index) for each index below `count`, on up to `threads` threads, and hands the results to
+// take(result) in the order of their indices. on_done(number) follows each piece of work. `take` and
+// `on_done` run one at a time. The first exception stops the rest and is thrown on.
+template <class Work, class Take, class OnDone>
+void run_in_order(std::size_t count, unsigned threads, const Work& work, const Take& take,
+                  const OnDone& on_done) {
+  // Results that may wait for one slow piece of work; beyond that, threads wait instead.
+  constexpr std::size_t kMostWaiting = 4096;
+  std::mutex mutex;
+  std::condition_variable progressed;
+  std::map<std::size_t, decltype(work(0))> waiting;
+  std::size_t started = 0, taken = 0;
+  std::exception_ptr failure;
+
+  const auto worker = [&] {
+    std::unique_lock lock(mutex);
+    try {
+      while (true) {
+        progressed.wait(lock, [&] { return failure || waiting.size() < kMostWaiting; });
+        if (failure || started == count) return;
+        const std::size_t index = started++;
+        lock.unlock();
+        auto result = work(index);
+        lock.lock();
+        if (failure) return;
+        waiting.emplace(index, std::move(result));
+        for (; waiting.contains(taken); ++taken) take(waiting.extract(taken).mapped());
+        on_done(taken + waiting.size());
+        progressed.notify_all();
+      }
+    } catch (...) {
+      if (!lock.owns_lock()) lock.lock();
+      if (!failure) failure = std::current_exception();
+      progressed.notify_all();
+    }
+  };
+  {
+    std::vector<std::jthread> others;
+    try {
+      while (others.size() + 1 < std::min<std::size_t>(threads, count)) others.emplace_back(worker);
+    } catch (const std::system_error&) {
+      // The threads that did start share the work.
+    }
+    worker();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace tmprof

@@ -1,0 +1,54 @@
+#include "cli/earlier_report.h"
+
+#include <fmt/core.h>
+
+#include "parsers/io/decompress.h"
+#include "parsers/io/utf16.h"
+#include "parsers/io/walk.h"
+#include "parsers/limits.h"
+#include "reports/json/report_json.h"
+#include "reports/report_files.h"
+
+namespace tmprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Nothing if the file has neither a report's name nor its start.
+std::optional<Diagnosis> read_report(const fs::path& file) {
+  Input stored(open_file(file));
+  std::optional<Input> unpacked, decoded;
+  Input* input = &stored;
+  if (auto source = decompressor_for(*input)) input = &unpacked.emplace(std::move(*source));
+  if (auto source = utf16_decoder_for(*input)) input = &decoded.emplace(std::move(*source));
+
+  const bool starts_as_report = input->peek(limits::kKiB).find("\"schema_version\"") != std::string::npos;
+  if (!starts_as_report && file.extension() != ".json") return std::nullopt;
+  const std::string text = input->read(limits::kJsonBytes);
+  if (!input->at_end()) {
+    throw ReportJsonError(fmt::format("it is larger than {} MiB", limits::kJsonBytes / limits::kMiB));
+  }
+  return parse_report_json(text);
+}
+
+}  // namespace
+
+LoadedIncident load_incident(const fs::path& input, const IncidentOptions& options, const Paths& excluded) {
+  try {
+    return {analyze(read_evidence({input}, options, excluded), options.rules, options.analysis)};
+  } catch (const NothingReadable&) {
+    // Reading passes over tmprof's own outputs, so a report always ends up here.
+    std::error_code ignored;
+    const fs::path file = fs::is_directory(input, ignored) ? input / kJsonFile : input;
+    if (!fs::is_regular_file(file, ignored)) throw;
+    try {
+      if (auto diagnosis = read_report(file)) return {std::move(*diagnosis), file};
+    } catch (const std::runtime_error& error) {
+      throw NothingReadable(
+          fmt::format("no readable input\n  {}: {}", file.filename().string(), error.what()));
+    }
+    throw;
+  }
+}
+
+}  // namespace tmprof

@@ -1,0 +1,98 @@
+// incidents.csv and incidents.jsonl. Scripts rely on both: new columns and fields go at the end.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/batch/batch_files.h"
+#include "reports/text/escape.h"
+#include "reports/text/units.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::size_t kLongestCell = 8000;  // Excel takes 32,767 characters
+
+std::string_view status_of(const IncidentRow& row) {
+  return row.error.empty() ? to_string(row.status) : "error";
+}
+
+// 2025-03-09T14:05:00Z
+std::string iso_time(const IncidentRow& row) {
+  if (!row.time_ms) return "";
+  std::string text = format_date_time(*row.time_ms, 0) + "Z";
+  std::ranges::replace(text, ' ', 'T');
+  return text;
+}
+
+// A spreadsheet runs a cell that starts with one of these as a formula, quoted or not. Where it splits at
+// semicolons, as in much of Europe, each of those starts a cell too.
+std::string csv_cell(std::string_view text) {
+  constexpr std::string_view kFormulaStarts = "=+-@";
+  std::string cell = "\"";
+  bool at_start = true;
+  for (const char c : shorten(printable(text), kLongestCell)) {
+    if (at_start && kFormulaStarts.find(c) != std::string_view::npos) cell += '\'';
+    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
+    cell.append(c == '"' ? 2 : 1, c);
+  }
+  return cell + '"';
+}
+
+using Column = std::pair<std::string_view, std::string>;
+
+std::vector<Column> csv_columns(const IncidentRow& row) {
+  const auto if_read = [&](std::string_view text) { return std::string(row.error.empty() ? text : ""); };
+  return {{"incident", row.name},
+          {"status", std::string(status_of(row))},
+          {"confidence", if_read(to_string(row.confidence))},
+          {"cause", std::string(row.cause ? to_string(*row.cause) : "")},
+          {"task", row.task},
+          {"function", row.function},
+          {"skewed", if_read(row.skewed ? "true" : "false")},
+          {"taskmanagers", fmt::to_string(fmt::join(row.taskmanagers, ", "))},
+          {"job", row.job},
+          {"headline", row.headline},
+          {"time", iso_time(row)},
+          {"flink_version", row.flink_version},
+          {"events", fmt::to_string(fmt::join(row.event_kinds, ", "))},
+          {"warnings", if_read(std::to_string(row.warnings))},
+          {"error", row.error},
+          {"report", row.report},
+          {"source", row.source}};
+}
+
+std::string json_text(std::string_view text) {
+  if (text.empty()) return "null";
+  std::string out;
+  append_json_string(out, text);
+  return out;
+}
+
+}  // namespace
+
+std::string render_csv_header() {
+  std::vector<std::string_view> names;
+  for (const Column& column : csv_columns({})) names.push_back(column.first);
+  // Without a byte-order mark, Excel does not read UTF-8.
+  return fmt::format("\xEF\xBB\xBF{}\r\n", fmt::join(names, ","));
+}
+
+std::string render_csv_row(const IncidentRow& row) {
+  std::vector<std::string> cells;
+  for (const Column& column : csv_columns(row)) cells.push_back(csv_cell(column.second));
+  return fmt::format("{}\r\n", fmt::join(cells, ","));
+}
+
+std::string render_json_line(const IncidentRow& row) {
+  std::vector<std::string> events(row.event_kinds.size());
+  std::ranges::transform(row.event_kinds, events.begin(), json_text);
+  return fmt::format(
+      R"({{"schema_version": {}, "incident": {}, "status": "{}", "verdict": {}, "job": {}, "time": {}, )"
+      R"("flink_version": {}, "events": [{}], "warnings": {}, "error": {}, "report": {}, "source": {}}})"
+      "\n",
+      kBatchSchemaVersion, json_text(row.name), status_of(row), row.error.empty() ? row.verdict_json : "null",
+      json_text(row.job), json_text(iso_time(row)), json_text(row.flink_version), fmt::join(events, ", "),
+      row.warnings, json_text(row.error), json_text(row.report), json_text(row.source));
+}
+
+}  // namespace tmprof
