@@ -17,10 +17,14 @@ using namespace scan;
 constexpr std::size_t kHeadBytes = 4 * limits::kKiB;
 
 // A report quotes stacks and log lines, which must not come back as evidence.
-bool is_own_output(std::string_view head) {
-  if (starts(head, "{")) return contains(head, "\"schema_version\"") && contains(head, "\"verdict\"");
-  return starts(head, "<") &&
-         (contains(head, "\"generator\" content=\"tmprof") || contains(head, "<!-- tmprof"));
+// JSON, HTML and SVG are signed at their start, Markdown at its end.
+bool is_own_output(Input& input) {
+  constexpr std::string_view kSignature = "Made by tmprof ";
+  constexpr std::size_t kReach = 512, kLongestSummary = 64 * limits::kKiB;
+  if (contains(input.peek(kReach), kSignature)) return true;
+  if (input.peek(1) != "#" && input.peek(1) != "*") return false;
+  const std::string_view text = input.peek(kLongestSummary);
+  return text.size() < kLongestSummary && contains(text.substr(text.size() - std::min(text.size(), kReach)), kSignature);
 }
 
 bool is_binary(std::string_view head) {
@@ -57,7 +61,7 @@ void read_decoded(Input& input, FileOutput& out, Worker& worker) {
   if (input.peek(3) == "\xEF\xBB\xBF") input.skip(3);
   if (input.at_end() && !input.failure().empty()) return;
   if (input.at_end()) return out.skip("empty");
-  if (is_own_output(input.peek(kHeadBytes))) return out.skip("an earlier output of tmprof");
+  if (is_own_output(input)) return out.skip("an earlier output of tmprof");
   for (const DocumentParser parse : document_parsers()) {
     if (parse(input, out)) return;
   }

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
+#include <vector>
 
 #include "parsers/frame_spelling.h"
 #include "parsers/limits.h"
@@ -17,18 +20,22 @@ namespace {
 template <class Id>
 class TextCache {
  public:
+  using Entry = std::pair<std::string_view, Id>;
+
+  // The entry's text is a copy that lasts until the cache starts afresh.
   template <class Make>
-  Id get(std::string_view text, Make make) {
-    const std::size_t hash = TextHash{}(text);
-    if (const auto known = ids_.find(text, hash); known != ids_.end()) return known->second;
+  const Entry& get(std::string_view text, Make make) {
+    if (const auto known = ids_.find(text); known != ids_.end()) return *known;
     const Id id = make();
-    if (texts_.size() > kMaxBytes || ids_.size() > kMaxEntries) {
+    if (is_full()) {
       ids_.clear();
       texts_.clear();
     }
-    ids_.emplace(texts_.keep(text), id);
-    return id;
+    return *ids_.emplace(texts_.keep(text), id).first;
   }
+
+  // Whether the next new text will make it start afresh.
+  bool is_full() const { return texts_.size() > kMaxBytes || ids_.size() > kMaxEntries; }
 
  private:
   static constexpr std::size_t kMaxBytes = 16 * limits::kMiB, kMaxEntries = 250'000;
@@ -58,12 +65,20 @@ struct SymbolWriter::Caches {
     ThreadId id = ThreadId::Unknown;
   };
 
+  // The frame that last followed a stack in a collapsed line, and the stack that the two made.
+  struct Sequel {
+    const char* text = nullptr;  // in `profiler_frames`
+    std::uint32_t size = 0;
+    StackId stack = StackId::Empty;
+  };
+
   Call& call(StackId caller, FrameId frame) { return calls[hash_pair(caller, frame) % calls.size()]; }
 
   TextCache<NameId> names;
   TextCache<FrameId> trace_elements, profiler_frames;
   std::array<Call, 1U << 15U> calls;
-  std::array<KnownThread, 1U << 11U> threads;
+  std::array<KnownThread, 1U << 13U> threads;
+  std::vector<Sequel> sequels;  // by StackId
 };
 
 SymbolWriter::SymbolWriter(Symbols& symbols, std::mutex& mutex)
@@ -76,25 +91,34 @@ NameId SymbolWriter::add_name(std::string_view text) {
   return symbols_.intern(text.substr(0, limits::kNameBytes));
 }
 
-FrameId SymbolWriter::add_frame(FrameKind kind, std::string_view function, std::string_view file,
-                                std::uint32_t line) {
-  const std::lock_guard lock(mutex_);
+FrameId SymbolWriter::add_frame(const SpelledFrame& spelled) {
+  const auto lock = lock_symbols();
   check_room(symbols_.frame_count(), limits::kDistinctNames, "frames");
-  return symbols_.intern(Frame{add_name(function), add_name(file), line, kind});
+  return symbols_.intern(Frame{add_name(spelled.function), add_name(spelled.file), spelled.line, spelled.kind});
+}
+
+// The lock is held for so short a time that trying again is far cheaper than going to sleep.
+std::unique_lock<std::mutex> SymbolWriter::lock_symbols() const {
+  constexpr int kTries = 200;
+  for (int i = 0; i < kTries; ++i) {
+    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
+  }
+  return std::unique_lock(mutex_);
 }
 
 NameId SymbolWriter::name(std::string_view text) {
-  return caches_->names.get(text, [&] {
-    const std::lock_guard lock(mutex_);
+  const auto add = [&] {
+    const auto lock = lock_symbols();
     return add_name(text);
-  });
+  };
+  return caches_->names.get(text, add).second;
 }
 
 ThreadId SymbolWriter::thread(NameId thread_name, std::uint64_t os_id) {
   const Thread wanted{thread_name, os_id};
   auto& known = caches_->threads[hash_pair(wanted.name, os_id) % caches_->threads.size()];
   if (known.thread != wanted) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_symbols();
     check_room(symbols_.thread_count(), limits::kDistinctNames, "threads");
     known = {wanted, symbols_.intern(wanted)};
   }
@@ -102,37 +126,63 @@ ThreadId SymbolWriter::thread(NameId thread_name, std::uint64_t os_id) {
 }
 
 FrameId SymbolWriter::trace_element(std::string_view text) {
-  return caches_->trace_elements.get(text, [&] {
-    const SpelledFrame spelled = spell_trace_element(text);
-    return add_frame(spelled.kind, spelled.function, spelled.file, spelled.line);
+  return caches_->trace_elements.get(text, [&] { return add_frame(spell_trace_element(text)); }).second;
+}
+
+std::pair<std::string_view, FrameId> SymbolWriter::find_profiler_frame(std::string_view text) {
+  return caches_->profiler_frames.get(text, [&] {
+    if (caches_->profiler_frames.is_full()) caches_->sequels.clear();  // they point into it
+    return add_frame(spell_profiler_frame(text));
   });
 }
 
-FrameId SymbolWriter::profiler_frame(std::string_view text) {
-  return caches_->profiler_frames.get(text, [&] {
-    const SpelledFrame spelled = spell_profiler_frame(text);
-    return add_frame(spelled.kind, spelled.function, spelled.file, spelled.line);
-  });
-}
+FrameId SymbolWriter::profiler_frame(std::string_view text) { return find_profiler_frame(text).second; }
 
 FrameId SymbolWriter::frame(FrameKind kind, std::string_view function, std::string_view file,
                             std::uint32_t line) {
-  if (kind == FrameKind::Java) return add_frame(kind, spell_java_name(function), file, line);
-  return add_frame(kind, function, file, line);
+  return add_frame({kind == FrameKind::Java ? spell_java_name(function) : std::string(function), file, line, kind});
 }
 
 StackId SymbolWriter::stack(std::span<const FrameId> frames, StackId caller) {
-  std::unique_lock lock(mutex_, std::defer_lock);
+  std::unique_lock<std::mutex> lock;
   for (const FrameId frame : frames) {
     Caches::Call& known = caches_->call(caller, frame);
     if (known.caller != caller || known.frame != frame || known.stack == StackId::Empty) {
-      if (!lock) lock.lock();
+      if (!lock) lock = lock_symbols();
       check_room(symbols_.stack_count(), limits::kDistinctCalls, "call paths");
       known = {caller, frame, symbols_.push(caller, frame)};
     }
     caller = known.stack;
   }
   return caller;
+}
+
+// Stacks mostly go on as they did before. One comparison then does for finding the frame's end, hashing it and
+// looking up both it and the longer stack.
+StackId SymbolWriter::collapsed_stack(std::string_view frames) {
+  constexpr std::size_t kMostSequels = 1U << 20U;
+  std::vector<Caches::Sequel>& sequels = caches_->sequels;
+  StackId at = StackId::Empty;
+  while (!frames.empty()) {
+    Caches::Sequel next = index_of(at) < sequels.size() ? sequels[index_of(at)] : Caches::Sequel{};
+    const bool ends_there = next.size == frames.size() || (next.size < frames.size() && frames[next.size] == ';');
+    if (next.size == 0 || !ends_there || !frames.starts_with({next.text, next.size})) {
+      const std::string_view text = frames.substr(0, frames.find(';'));
+      if (text.empty()) {
+        frames.remove_prefix(1);
+        continue;
+      }
+      const auto [kept, id] = find_profiler_frame(text);
+      next = {kept.data(), static_cast<std::uint32_t>(kept.size()), push(at, id)};
+      if (index_of(at) < kMostSequels) {
+        if (index_of(at) >= sequels.size()) sequels.resize(index_of(at) + 1);
+        sequels[index_of(at)] = next;
+      }
+    }
+    at = next.stack;
+    frames.remove_prefix(std::min<std::size_t>(next.size + 1, frames.size()));
+  }
+  return at;
 }
 
 }  // namespace tmprof

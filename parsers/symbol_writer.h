@@ -5,10 +5,13 @@
 #include <mutex>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "parsers/model/symbols.h"
 
 namespace tmprof {
+
+struct SpelledFrame;
 
 // One thread's way into the Symbols that all reading threads share. It remembers what it has seen, so that
 // only new text takes the lock or is spelled. Throws LimitError once the table is full.
@@ -32,18 +35,23 @@ class SymbolWriter {
   StackId stack(std::span<const FrameId> frames, StackId caller = StackId::Empty);
   StackId push(StackId caller, FrameId frame) { return stack({&frame, 1}, caller); }
 
+  // The stack of profiler frames that are joined by semicolons, outermost first.
+  StackId collapsed_stack(std::string_view frames);
+
   // Calls `use(const Symbols&)` while no thread writes.
   template <class Use>
   auto read(Use use) const {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_symbols();
     return use(static_cast<const Symbols&>(symbols_));
   }
 
  private:
   struct Caches;
 
+  std::unique_lock<std::mutex> lock_symbols() const;
+  std::pair<std::string_view, FrameId> find_profiler_frame(std::string_view text);
   NameId add_name(std::string_view text);
-  FrameId add_frame(FrameKind kind, std::string_view function, std::string_view file, std::uint32_t line);
+  FrameId add_frame(const SpelledFrame& spelled);
 
   Symbols& symbols_;
   std::mutex& mutex_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "parsers/frame_spelling.h"
 #include "parsers/limits.h"
 #include "parsers/model/hashing.h"
 #include "parsers/text/scan.h"
@@ -81,7 +82,9 @@ void DumpBuilder::add_frame(FrameId frame) {
 void DumpBuilder::waits_for(WaitKind wait, LockId lock, std::string_view lock_class) {
   thread().wait = wait;
   if (lock != 0) links_.back().awaited = lock;
-  if (!lock_class.empty()) thread().lock_class = out_.symbols().name(lock_class);
+  if (lock_class.empty()) return;
+  const bool has_slashes = scan::contains(lock_class, '/');  // jhsdb
+  thread().lock_class = out_.symbols().name(has_slashes ? spell_java_name(lock_class) : lock_class);
 }
 
 void DumpBuilder::holds(LockId lock) {

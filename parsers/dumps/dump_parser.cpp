@@ -40,6 +40,11 @@ bool is_dump_furniture(std::string_view text) {
          starts(text, "No deadlocks found");
 }
 
+// What `kill -3` prints after the threads.
+bool is_heap_summary(std::string_view text) {
+  return text == "Heap" || contains(text, " used") || starts(text, "region size");
+}
+
 }  // namespace
 
 std::size_t find_prefixed_dump_line(std::string_view line) {
@@ -126,7 +131,7 @@ bool DumpParser::read_landmark(std::string_view text) {
     entry_.end();
     section_ = Section::AfterThreads;
   } else {
-    return is_dump_furniture(text);
+    return is_dump_furniture(text) || (has_trailer_ && foreign_lines_ == 0 && is_heap_summary(text));
   }
   return true;
 }

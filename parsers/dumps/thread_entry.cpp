@@ -48,10 +48,10 @@ bool ThreadEntry::read_dashed(std::string_view text) {
     waits_for(WaitKind::Park, parse_lock(text));
   } else if (take(text, "waiting on the Class initialization monitor for ")) {
     dump_.waits_for(WaitKind::ClassInit, 0, text);
-  } else if (take(text, "waiting on ")) {
+  } else if (take(text, "waiting on ") || take(text, "waiting to re-lock in wait() ")) {
+    // JDK 11 says `re-lock` of threads that were not notified; the state tells which were.
     waits_for(WaitKind::ObjectWait, parse_lock(text));
-  } else if (take(text, "waiting to lock ") || take(text, "blocked on ") ||
-             take(text, "waiting to re-lock in wait() ")) {
+  } else if (take(text, "waiting to lock ") || take(text, "blocked on ")) {
     waits_for(WaitKind::Monitor, parse_lock(text));
   } else if (in_synchronizers_) {
     if (text != "None") dump_.holds(parse_lock(text).id);

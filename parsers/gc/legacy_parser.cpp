@@ -114,10 +114,13 @@ bool is_known_aside(std::string_view line) {
 }  // namespace
 
 bool is_legacy_gc_detail(std::string_view line) {
-  if (!starts(line, "   ")) return starts(line, " [Times: ") && ends(trim_right(line), "secs]");
+  const bool indented = starts(line, "   ");
   line = trim(line);
-  return line.size() > 2 && line[0] == '[' && is_upper(line[1]) && line.back() == ']' &&
-         !starts(line, "[Eden:") && !ends(line, " secs]");
+  if (line.size() < 3 || line[0] != '[' || !is_upper(line[1]) || line.back() != ']') return false;
+  if (ends(line, " secs]")) return starts(line, "[Times: ") && line.find(']') == line.size() - 1;
+  if (indented) return !starts(line, "[Eden:");
+  // A paste may have lost the indentation. Shenandoah's pauses end in ` ms]` too.
+  return (ends(line, " ms]") && !contains(line, ", ")) || contains(line, "(ms):");
 }
 
 void LegacyGcParser::collector_is(Collector collector) {
@@ -285,7 +288,8 @@ bool LegacyGcParser::read_pause_without_start(std::string_view line) {
 //    [ 806M->798M(5120M)]
 bool LegacyGcParser::read_heap_after_pause(std::string_view text) {
   std::vector<GcPause>& pauses = log_.run().pauses;
-  if (pauses.empty() || !take(text, "   [")) return false;
+  text = trim_left(text);
+  if (pauses.empty() || !take(text, "[")) return false;
   text = starts(text, "Eden:") ? after(text, "Heap: ") : trim_left(text);
   const auto heap = take_heap_change(text);
   if (heap && !pauses.back().heap) pauses.back().heap = heap;

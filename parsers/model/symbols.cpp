@@ -37,11 +37,13 @@ struct Symbols::Index {
       names;
   tsl::robin_map<Frame, FrameId, Hash> frames;
   tsl::robin_map<Thread, ThreadId, Hash> threads;
-  tsl::robin_map<Call, StackId, Hash> calls;
+  // Most stacks are continued in one way only, which needs no hashing and lies next to them in memory.
+  std::vector<StackId> first_callees{StackId::Empty};
+  tsl::robin_map<Call, StackId, Hash> other_calls;
 };
 
 Symbols::Symbols() : calls_(1), index_(std::make_unique<Index>()) {
-  index_->calls.max_load_factor(0.75F);  // by far the largest table
+  index_->other_calls.max_load_factor(0.75F);  // by far the largest table
   intern(std::string_view{});
   intern(Thread{});
 }
@@ -63,7 +65,13 @@ FrameId Symbols::intern(const Frame& frame) { return find_or_add(frame, frames_,
 ThreadId Symbols::intern(const Thread& thread) { return find_or_add(thread, threads_, index_->threads); }
 
 StackId Symbols::push(StackId caller, FrameId frame) {
-  return find_or_add(Call{caller, frame}, calls_, index_->calls);
+  std::vector<StackId>& first_callees = index_->first_callees;
+  const StackId first = first_callees[index_of(caller)];
+  if (first != StackId::Empty && leaf(first) == frame) return first;
+  if (first_callees.size() == calls_.size()) first_callees.push_back(StackId::Empty);  // for the next new stack
+  if (first != StackId::Empty) return find_or_add(Call{caller, frame}, calls_, index_->other_calls);
+  calls_.push_back({caller, frame});
+  return first_callees[index_of(caller)] = static_cast<StackId>(calls_.size() - 1);
 }
 
 void Symbols::unwind(StackId id, std::vector<FrameId>& frames) const {

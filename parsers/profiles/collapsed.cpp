@@ -114,20 +114,21 @@ std::optional<CollapsedLine> CollapsedLexer::read(std::string_view line, SymbolW
   const auto count = take_integer(digits);
   if (!count) return CollapsedLine{.too_heavy = true};
 
+  CollapsedLine result{.sample = {.weight = *count}};
+  if (thread) result.sample.thread = symbols.thread(thread->name, thread->os_id);
+  if (!has_signatures_ && line.size() <= 2 * limits::kStackFrames) {
+    result.sample.stack = symbols.collapsed_stack(line);
+    return result;
+  }
   frames_.clear();
   while (!line.empty()) {
-    const std::string_view frame =
-        line.substr(0, has_signatures_ ? end_of_frame_with_signature(line) : line.find(';'));
+    const std::string_view frame = line.substr(0, has_signatures_ ? end_of_frame_with_signature(line) : line.find(';'));
     if (!frame.empty()) frames_.push_back(symbols.profiler_frame(frame));
     line.remove_prefix(std::min(frame.size() + 1, line.size()));
   }
-  const std::span<const FrameId> kept =
-      std::span(frames_).last(std::min(frames_.size(), limits::kStackFrames));
-  return CollapsedLine{
-      .sample = {.thread = thread ? symbols.thread(thread->name, thread->os_id) : ThreadId::Unknown,
-                 .stack = symbols.stack(kept),
-                 .weight = *count},
-      .too_deep = kept.size() < frames_.size()};
+  result.too_deep = frames_.size() > limits::kStackFrames;
+  result.sample.stack = symbols.stack(std::span(frames_).last(std::min(frames_.size(), limits::kStackFrames)));
+  return result;
 }
 
 struct CollapsedParser::Index {
@@ -153,6 +154,7 @@ void CollapsedParser::add(const CollapsedLine& line, std::uint64_t line_number) 
   if (line.sample.weight == 0) return;
   if (!index_) {
     index_ = std::make_unique<Index>();
+    index_->samples.max_load_factor(0.8F);
     profile_ = {.source = out_.add_source(SourceKind::Profile, "collapsed"), .kind_guessed = true};
   }
   const Index::Key key{line.sample.thread, line.sample.stack};

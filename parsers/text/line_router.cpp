@@ -24,7 +24,7 @@ class LineRouter::Parsers {
     for (const auto& parser : others_) {
       if (parser->read(line)) return;
     }
-    if (!trim(line.text).empty()) ++unread_lines_;
+    if (lexed.kind != LineKind::GcDetail && !trim(line.text).empty()) ++unread_lines_;
   }
 
   void finish() {
