@@ -31,6 +31,10 @@ const GcTime& time_of(const GcPause& pause) { return pause.start; }
 const GcTime& time_of(const GcDelay& delay) { return delay.start; }
 const GcTime& time_of(const GcCycle& cycle) { return cycle.end; }
 
+double duration_s(const GcPause& pause) { return pause.duration_ms / 1000; }
+double duration_s(const GcDelay& delay) { return delay.duration_ms / 1000; }
+double duration_s(const GcCycle& /*cycle*/) { return 0; }
+
 // The same event, though two outputs of one JVM may stamp it a millisecond apart.
 bool same_record(const GcPause& a, const GcPause& b) {
   return a.duration_ms == b.duration_ms && a.kind == b.kind;
@@ -57,9 +61,9 @@ bool holds(const std::vector<Record>& records, const Record& wanted, const Clock
 template <class Record>
 void merge_records(std::vector<Record>& into, std::vector<Record> more, const Clock& clock,
                    const GcTime& first) {
-  // A record whose start was lost in the rotation belongs where its file begins.
+  // A log is in the order of its records' ends. One whose start was lost belongs where its file begins.
   const auto seconds = [&](const Record& r) {
-    return clock.seconds(clock.can_place(time_of(r)) ? time_of(r) : first);
+    return clock.can_place(time_of(r)) ? clock.seconds(time_of(r)) + duration_s(r) : clock.seconds(first);
   };
   std::erase_if(more, [&](const Record& record) { return holds(into, record, clock); });
   const auto known = std::ssize(into);
