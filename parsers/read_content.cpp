@@ -57,6 +57,15 @@ void skip_leading_zeros(Input& input) {
   }
 }
 
+// For a file whose lines end in CR alone.
+ByteSource with_line_feeds(Input& input) {
+  return [&input](char* buffer, std::size_t size) {
+    const std::size_t count = input.read(buffer, size);
+    std::replace(buffer, buffer + count, '\r', '\n');
+    return count;
+  };
+}
+
 void read_decoded(Input& input, FileOutput& out, Worker& worker) {
   if (input.peek(3) == "\xEF\xBB\xBF") input.skip(3);
   if (input.at_end() && !input.failure().empty()) return;
@@ -68,7 +77,9 @@ void read_decoded(Input& input, FileOutput& out, Worker& worker) {
   skip_leading_zeros(input);
   const std::string_view head = input.peek(kHeadBytes);
   if (head.empty() || head.front() == '\0' || is_binary(head)) return out.skip(why_binary_is_skipped(head));
-  read_text(input, out, worker);
+  if (contains(head, '\n') || !contains(head, '\r')) return read_text(input, out, worker);
+  Input lines(with_line_feeds(input));
+  read_text(lines, out, worker);
 }
 
 }  // namespace

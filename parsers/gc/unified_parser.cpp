@@ -1,5 +1,7 @@
 #include "parsers/gc/unified_parser.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -150,7 +152,16 @@ UnifiedLine classify_unified_line(std::string_view& line) {
   return decorated ? UnifiedLine::Detail : UnifiedLine::No;
 }
 
-bool UnifiedGcParser::read(std::string_view line) {
+void UnifiedGcParser::finish() {
+  if (unfinished_pause_line_ != 0 && unfinished_pause_line_ == line_number_) {
+    out_.warn(fmt::format("the GC log ends inside the pause at line {}, which is not counted", line_number_));
+  }
+  log_.finish();
+}
+
+bool UnifiedGcParser::read(const Line& record) {
+  line_number_ = record.number;
+  std::string_view line = record.text;
   const std::string_view decorators = take_decorators(line);
   const GcTime time = time_of(decorators);
   if (const auto id = take_collection_id(line)) {
@@ -200,7 +211,10 @@ void UnifiedGcParser::read_pause(std::string_view message, std::uint64_t id, con
   take_parenthesised(rest);  // early builds of JDK 9: (0.120s, 0.125s)
   rest = trim_left(rest);
   const auto duration_ms = take_decimal(rest);
-  if (!duration_ms || !starts(rest, "ms")) return;
+  if (!duration_ms || !starts(rest, "ms")) {
+    unfinished_pause_line_ = line_number_;
+    return;
+  }
 
   pause.duration_ms = *duration_ms;
   pause.start = earlier(end, *duration_ms);

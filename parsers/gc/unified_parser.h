@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "parsers/formats.h"
 #include "parsers/gc/run_builder.h"
 
 namespace tmprof {
@@ -24,8 +25,8 @@ class UnifiedGcParser {
   explicit UnifiedGcParser(FileOutput& out) : out_(out), log_(out, "unified_gc") {}
 
   bool is_log() const { return log_.is_log(); }
-  bool read(std::string_view line);
-  void finish() { log_.finish(); }
+  bool read(const Line& record);
+  void finish();
 
  private:
   void read_collection(std::string_view message, std::uint64_t id, const GcTime& time);
@@ -38,6 +39,7 @@ class UnifiedGcParser {
   FileOutput& out_;
   GcRunBuilder log_;
   std::optional<std::uint64_t> failed_id_, last_pause_id_, last_cycle_id_;
+  std::uint64_t line_number_ = 0, unfinished_pause_line_ = 0;
   bool last_pause_was_for_remark_ = false;
   std::string operation_;  // JDK 9 to 12 name a safepoint on a line of its own
 };

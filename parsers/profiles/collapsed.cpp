@@ -168,6 +168,10 @@ void CollapsedParser::add(const CollapsedLine& line, std::uint64_t line_number) 
   total_ += line.sample.weight;
 }
 
+void CollapsedParser::add_broken(std::uint64_t line_number) {
+  if (index_) out_.warn(fmt::format("the stack on line {} is cut short or damaged, and is left out", line_number));
+}
+
 void CollapsedParser::finish() {
   if (!index_) return;
   index_.reset();

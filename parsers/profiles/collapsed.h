@@ -41,6 +41,7 @@ class CollapsedParser {
   ~CollapsedParser();
 
   void add(const CollapsedLine& line, std::uint64_t line_number);
+  void add_broken(std::uint64_t line_number);
   void finish();
 
  private:

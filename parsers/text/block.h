@@ -16,6 +16,7 @@ enum class LineKind : std::uint8_t {
   Other,
   Frame,         // `value` is its FrameId
   Sample,        // `value` is its index in Block::samples
+  BrokenSample,
   PrefixedDump,  // `value` is where a banner or header begins in it
   UnifiedGc,
   GcDetail,

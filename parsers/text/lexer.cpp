@@ -5,6 +5,7 @@
 #include "parsers/gc/unified_parser.h"
 #include "parsers/text/clock.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/tidy.h"
 
 namespace tmprof {
 namespace {
@@ -88,6 +89,7 @@ class BlockLexer {
     if (line.front() == '"' || line.front() == '\t') return add(LineKind::Other, line);
     if (is_legacy_gc_detail(line)) return add(LineKind::GcDetail, line);
     if (traits_.collapsed && add_sample(line)) return;
+    if (traits_.collapsed && contains(line, ';')) return add(LineKind::BrokenSample, line);
     std::string_view record = line;
     if (const UnifiedLine kind = classify_unified_line(record); kind != UnifiedLine::No) {
       return add(kind == UnifiedLine::Record ? LineKind::UnifiedGc : LineKind::GcDetail, record);
@@ -106,7 +108,8 @@ class BlockLexer {
 
 }  // namespace
 
-TextTraits traits_of(std::string_view head) {
+TextTraits traits_of(std::string beginning) {
+  const std::string_view head = tidy(beginning);
   // Loggers stop at microseconds; only the runtimes write nanoseconds.
   constexpr std::size_t kFractionStart = 20, kLoggerDigits = 6;
   constexpr int kLinesTried = 20;
@@ -127,6 +130,7 @@ TextTraits traits_of(std::string_view head) {
 }
 
 void lex(Block& block, const TextTraits& traits, SymbolWriter& symbols) {
+  block.text = tidy({block.buffer.get(), block.text.size()});
   block.lines.clear();
   block.samples.clear();
   BlockLexer(block, traits, symbols).run();

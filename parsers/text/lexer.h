@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "parsers/symbol_writer.h"
 #include "parsers/text/block.h"
@@ -15,7 +15,7 @@ struct TextTraits {
   bool has_signatures = false;
 };
 
-TextTraits traits_of(std::string_view head);
+TextTraits traits_of(std::string beginning);
 
 // Does all the work on a block that needs no context, so that blocks can be lexed side by side: it finds the
 // lines, takes off log collectors' prefixes, interns frames and stacks, and sets aside lines that say

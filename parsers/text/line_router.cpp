@@ -45,10 +45,13 @@ class LineRouter::Parsers {
       case LineKind::Sample:
         collapsed_.add(block.samples[lexed.value], line.number);
         return true;
+      case LineKind::BrokenSample:
+        collapsed_.add_broken(line.number);
+        return false;
       case LineKind::PrefixedDump:
         return dumps_.read_prefixed(line, lexed.value);
       case LineKind::UnifiedGc:
-        return unified_gc_.read(line.text);
+        return unified_gc_.read(line);
       case LineKind::GcDetail:
         return unified_gc_.is_log() || legacy_gc_.is_log() || dumps_.read(line);
       default:

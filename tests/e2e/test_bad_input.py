@@ -100,6 +100,13 @@ def test_a_corrupt_stream(folder, compression):
     assert f"{compression} stream" in folder.report(bytes(packed))[0]
 
 
+@pytest.mark.parametrize(
+    "content", [gc_log(3)[:-9], b"a/B.run;a/B.work 7\na/B.run;a/B.rest 2\na/B.run;a/B.w"], ids=["gc", "collapsed"]
+)
+def test_a_cut_line(folder, content):
+    assert "line 3" in folder.report(content)[0]
+
+
 def test_a_wrong_checksum_after_an_archive(folder):
     packed = gzip.compress(as_tar({"gc.log": gc_log(10)}))
     said, [entry] = folder.report(packed[:-8] + bytes(4) + packed[-4:])
