@@ -5,7 +5,7 @@
 #include <mutex>
 #include <span>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 #include "parsers/model/symbols.h"
 
@@ -35,8 +35,9 @@ class SymbolWriter {
   StackId stack(std::span<const FrameId> frames, StackId caller = StackId::Empty);
   StackId push(StackId caller, FrameId frame) { return stack({&frame, 1}, caller); }
 
-  // The stack of profiler frames that are joined by semicolons, outermost first.
-  StackId collapsed_stack(std::string_view frames);
+  // Many stacks of profiler frames at once: see Symbols::push_all.
+  std::vector<StackId> profiler_stacks(std::span<const std::string_view> frames,
+                                       std::span<const std::uint32_t> sizes);
 
   // Calls `use(const Symbols&)` while no thread writes.
   template <class Use>
@@ -49,7 +50,6 @@ class SymbolWriter {
   struct Caches;
 
   std::unique_lock<std::mutex> lock_symbols() const;
-  std::pair<std::string_view, FrameId> find_profiler_frame(std::string_view text);
   NameId add_name(std::string_view text);
   FrameId add_frame(const SpelledFrame& spelled);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "parsers/model/hashing.h"
+#include "parsers/model/pair_table.h"
 #include "parsers/model/text_arena.h"
 #include "parsers/model/utf8.h"
 
@@ -28,7 +29,6 @@ struct Symbols::Index {
   struct Hash {
     std::size_t operator()(const Frame& f) const { return hash_pair(hash_pair(f.function, f.file), f.line); }
     std::size_t operator()(const Thread& t) const { return hash_pair(t.name, t.os_id); }
-    std::size_t operator()(const Call& c) const { return hash_pair(c.caller, c.frame); }
   };
 
   TextArena text;
@@ -37,13 +37,10 @@ struct Symbols::Index {
       names;
   tsl::robin_map<Frame, FrameId, Hash> frames;
   tsl::robin_map<Thread, ThreadId, Hash> threads;
-  // Most stacks are continued in one way only, which needs no hashing and lies next to them in memory.
-  std::vector<StackId> first_callees{StackId::Empty};
-  tsl::robin_map<Call, StackId, Hash> other_calls;
+  PairTable<StackId, FrameId> calls;
 };
 
 Symbols::Symbols() : calls_(1), index_(std::make_unique<Index>()) {
-  index_->other_calls.max_load_factor(0.75F);  // by far the largest table
   intern(std::string_view{});
   intern(Thread{});
 }
@@ -65,13 +62,38 @@ FrameId Symbols::intern(const Frame& frame) { return find_or_add(frame, frames_,
 ThreadId Symbols::intern(const Thread& thread) { return find_or_add(thread, threads_, index_->threads); }
 
 StackId Symbols::push(StackId caller, FrameId frame) {
-  std::vector<StackId>& first_callees = index_->first_callees;
-  const StackId first = first_callees[index_of(caller)];
-  if (first != StackId::Empty && leaf(first) == frame) return first;
-  if (first_callees.size() == calls_.size()) first_callees.push_back(StackId::Empty);  // for the next new stack
-  if (first != StackId::Empty) return find_or_add(Call{caller, frame}, calls_, index_->other_calls);
-  calls_.push_back({caller, frame});
-  return first_callees[index_of(caller)] = static_cast<StackId>(calls_.size() - 1);
+  // Room comes first, so that running out of memory cannot leave the table ahead of the list.
+  if (calls_.size() == calls_.capacity()) calls_.reserve(2 * calls_.size());
+  const std::uint32_t id = index_->calls.find_or_add(caller, frame, calls_.size());
+  if (id == calls_.size()) calls_.push_back({caller, frame});
+  return static_cast<StackId>(id);
+}
+
+// Each step down one stack must wait for the last, so the stacks take turns: by the time that one's turn
+// comes again, its next entry has arrived from memory.
+std::vector<StackId> Symbols::push_all(std::span<const FrameId> frames,
+                                       std::span<const std::uint32_t> sizes) {
+  struct Walk {
+    const FrameId *next, *end;
+    StackId* stack;
+  };
+  std::vector<StackId> stacks(sizes.size(), StackId::Empty);
+  std::vector<Walk> walks;
+  const FrameId* start = frames.data();
+  for (std::size_t i = 0; i < sizes.size(); start += sizes[i++]) {
+    if (sizes[i] > 0) walks.push_back({start, start + sizes[i], &stacks[i]});
+  }
+  while (!walks.empty()) {
+    std::size_t unfinished = 0;
+    for (Walk walk : walks) {
+      *walk.stack = push(*walk.stack, *walk.next);
+      if (++walk.next == walk.end) continue;
+      index_->calls.prefetch(*walk.stack, *walk.next);
+      walks[unfinished++] = walk;
+    }
+    walks.resize(unfinished);
+  }
+  return stacks;
 }
 
 void Symbols::unwind(StackId id, std::vector<FrameId>& frames) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -59,6 +60,8 @@ class Symbols {
   ThreadId intern(const Thread& thread);
   // The stack in which `caller` calls `frame`.
   StackId push(StackId caller, FrameId frame);
+  // Many whole stacks, far faster than one by one. Each has the next `sizes[i]` frames, outermost first.
+  std::vector<StackId> push_all(std::span<const FrameId> frames, std::span<const std::uint32_t> sizes);
 
   // Valid UTF-8, alive as long as this table.
   std::string_view name(NameId id) const { return names_[index_of(id)]; }
@@ -79,8 +82,6 @@ class Symbols {
   struct Call {
     StackId caller = StackId::Empty;
     FrameId frame{};
-
-    bool operator==(const Call&) const = default;
   };
   struct Index;  // from values back to ids
 

@@ -1,13 +1,12 @@
 #include "parsers/profiles/collapsed.h"
 
 #include <fmt/core.h>
-#include <tsl/robin_map.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "parsers/limits.h"
-#include "parsers/model/hashing.h"
+#include "parsers/model/pair_table.h"
 #include "parsers/text/scan.h"
 
 namespace tmprof {
@@ -106,44 +105,48 @@ bool looks_collapsed(std::string_view head) {
   return stacks > 0 && (2 * others <= stacks + lone_frames || (sure && others <= kLongestPreamble));
 }
 
-std::optional<CollapsedLine> CollapsedLexer::read(std::string_view line, SymbolWriter& symbols) {
+bool CollapsedLexer::read(std::string_view line) {
   std::string_view digits = take_count(line);
-  if (digits.empty()) return std::nullopt;
+  if (digits.empty()) return false;
   const auto thread = take_thread_frame(line);
-  if (!thread && !could_be_a_root(before(line, ';'))) return std::nullopt;
+  if (!thread && !could_be_a_root(before(line, ';'))) return false;
   const auto count = take_integer(digits);
-  if (!count) return CollapsedLine{.too_heavy = true};
+  CollapsedLine& read = lines_.emplace_back();
+  read.sample.weight = count.value_or(UINT64_MAX);
+  if (thread) read.sample.thread = symbols_.thread(thread->name, thread->os_id);
 
-  CollapsedLine result{.sample = {.weight = *count}};
-  if (thread) result.sample.thread = symbols.thread(thread->name, thread->os_id);
-  if (!has_signatures_ && line.size() <= 2 * limits::kStackFrames) {
-    result.sample.stack = symbols.collapsed_stack(line);
-    return result;
-  }
-  frames_.clear();
+  const std::size_t first = frames_.size();
   while (!line.empty()) {
-    const std::string_view frame = line.substr(0, has_signatures_ ? end_of_frame_with_signature(line) : line.find(';'));
-    if (!frame.empty()) frames_.push_back(symbols.profiler_frame(frame));
+    const std::string_view frame =
+        line.substr(0, has_signatures_ ? end_of_frame_with_signature(line) : line.find(';'));
+    if (!frame.empty()) frames_.emplace_back(frame.data(), frame.size());
     line.remove_prefix(std::min(frame.size() + 1, line.size()));
   }
-  result.too_deep = frames_.size() > limits::kStackFrames;
-  result.sample.stack = symbols.stack(std::span(frames_).last(std::min(frames_.size(), limits::kStackFrames)));
-  return result;
+  read.too_deep = frames_.size() - first > limits::kStackFrames;
+  if (read.too_deep) frames_.erase(frames_.begin() + first, frames_.end() - limits::kStackFrames);
+  sizes_.push_back(frames_.size() - first);
+  return true;
 }
 
-struct CollapsedParser::Index {
-  using Key = std::pair<ThreadId, StackId>;
-  struct Hash {
-    std::size_t operator()(const Key& key) const { return hash_pair(key.first, key.second); }
-  };
-  tsl::robin_map<Key, std::uint32_t, Hash> samples;
-};
+void CollapsedLexer::finish() {
+  if (lines_.empty()) return;
+  const std::vector<StackId> stacks = symbols_.profiler_stacks(frames_, sizes_);
+  for (std::size_t i = 0; i < stacks.size(); ++i) lines_[i].sample.stack = stacks[i];
+}
+
+// Places in Profile::samples, counted from 1.
+struct CollapsedParser::Index : PairTable<ThreadId, StackId> {};
 
 CollapsedParser::CollapsedParser(FileOutput& out) : out_(out) {}
 CollapsedParser::~CollapsedParser() = default;
 
+void CollapsedParser::expect(std::span<const CollapsedLine> lines) const {
+  if (!index_) return;
+  for (const CollapsedLine& line : lines) index_->prefetch(line.sample.thread, line.sample.stack);
+}
+
 void CollapsedParser::add(const CollapsedLine& line, std::uint64_t line_number) {
-  if (line.too_heavy || line.sample.weight > limits::kProfileWeight - total_) {
+  if (line.sample.weight > limits::kProfileWeight - total_) {
     out_.warn(fmt::format("the count on line {} is too large to be true; the line is left out", line_number));
     return;
   }
@@ -154,22 +157,22 @@ void CollapsedParser::add(const CollapsedLine& line, std::uint64_t line_number) 
   if (line.sample.weight == 0) return;
   if (!index_) {
     index_ = std::make_unique<Index>();
-    index_->samples.max_load_factor(0.8F);
     profile_ = {.source = out_.add_source(SourceKind::Profile, "collapsed"), .kind_guessed = true};
   }
-  const Index::Key key{line.sample.thread, line.sample.stack};
-  if (const auto known = index_->samples.find(key); known != index_->samples.end()) {
-    profile_.samples[known->second].weight += line.sample.weight;
+  std::vector<ProfileSample>& samples = profile_.samples;
+  const std::size_t place = index_->find_or_add(line.sample.thread, line.sample.stack, samples.size() + 1);
+  if (place <= samples.size()) {
+    samples[place - 1].weight += line.sample.weight;
   } else {
     out_.count_record();
-    profile_.samples.push_back(line.sample);
-    index_->samples.emplace(key, profile_.samples.size() - 1);
+    samples.push_back(line.sample);
   }
   total_ += line.sample.weight;
 }
 
 void CollapsedParser::add_broken(std::uint64_t line_number) {
-  if (index_) out_.warn(fmt::format("the stack on line {} is cut short or damaged, and is left out", line_number));
+  if (index_)
+    out_.warn(fmt::format("the stack on line {} is cut short or damaged, and is left out", line_number));
 }
 
 void CollapsedParser::finish() {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,19 +19,26 @@ bool is_surely_collapsed(std::string_view line);
 
 struct CollapsedLine {
   ProfileSample sample;
-  bool too_deep = false, too_heavy = false;
+  bool too_deep = false;
 };
 
-// Takes lines apart, each by itself.
+// Takes a block's lines apart, and then interns all their stacks together.
 class CollapsedLexer {
  public:
-  explicit CollapsedLexer(bool has_signatures) : has_signatures_(has_signatures) {}
+  CollapsedLexer(std::vector<CollapsedLine>& lines, bool has_signatures, SymbolWriter& symbols)
+      : lines_(lines), has_signatures_(has_signatures), symbols_(symbols) {}
 
-  std::optional<CollapsedLine> read(std::string_view line, SymbolWriter& symbols);
+  // Adds to `lines` if this is a stack with a count. The text must last until `finish`.
+  bool read(std::string_view line);
+  // Gives the lines their stacks.
+  void finish();
 
  private:
+  std::vector<CollapsedLine>& lines_;
   bool has_signatures_;  // whose semicolons do not end a frame: a.B.c(Ljava/lang/String;)V
-  std::vector<FrameId> frames_;
+  SymbolWriter& symbols_;
+  std::vector<std::string_view> frames_;  // of all lines
+  std::vector<std::uint32_t> sizes_;
 };
 
 // Sums the lines of one profile.
@@ -40,6 +47,8 @@ class CollapsedParser {
   explicit CollapsedParser(FileOutput& out);
   ~CollapsedParser();
 
+  // Makes `add` faster for these lines.
+  void expect(std::span<const CollapsedLine> lines) const;
   void add(const CollapsedLine& line, std::uint64_t line_number);
   void add_broken(std::uint64_t line_number);
   void finish();

@@ -1,10 +1,11 @@
 #include "parsers/profiles/sample_kind.h"
 
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cctype>
-#include <unordered_map>
 
 #include "parsers/text/scan.h"
 
@@ -54,7 +55,7 @@ struct Tally {
 
 struct Shape {
   Tally all;
-  std::unordered_map<ThreadId, Tally> threads;
+  tsl::robin_map<ThreadId, Tally> threads;
   std::uint64_t ends_in_class = 0, dormant = 0, in_kernel = 0;
   unsigned dormant_places = 0;
   bool has_arrays = false;
@@ -65,10 +66,15 @@ class ShapeReader {
   explicit ShapeReader(const Symbols& symbols) : symbols_(symbols), signs_(symbols.frame_count()) {}
 
   Shape read(const Profile& profile) {
+    // A wall clock heaps samples on the stacks that wait, so the rarest need not be looked into.
+    constexpr std::uint64_t kRarest = 20'000;
+    std::uint64_t total = 0;
+    for (const ProfileSample& sample : profile.samples) total += sample.weight;
     Shape shape;
     for (const ProfileSample& sample : profile.samples) {
       if (sample.stack == StackId::Empty) continue;
-      const unsigned leaf = signs(symbols_.leaf(sample.stack)), top = signs_near_top(sample.stack);
+      const unsigned leaf = signs(symbols_.leaf(sample.stack));
+      const unsigned top = sample.weight > total / kRarest ? signs_near_top(sample.stack) : leaf;
       const std::uint64_t waiting = (top & kWaits) != 0 ? sample.weight : 0;
       for (Tally* tally : {&shape.all, &shape.threads[sample.thread]}) {
         tally->total += sample.weight;

@@ -54,7 +54,10 @@ std::string_view take_prefix(std::string_view& line, const TextTraits& traits) {
 class BlockLexer {
  public:
   BlockLexer(Block& block, const TextTraits& traits, SymbolWriter& symbols)
-      : block_(block), traits_(traits), symbols_(symbols), collapsed_(traits.has_signatures) {}
+      : block_(block),
+        traits_(traits),
+        symbols_(symbols),
+        collapsed_(block.samples, traits.has_signatures, symbols) {}
 
   void run() {
     std::string_view last_pod;
@@ -64,6 +67,7 @@ class BlockLexer {
       if (!pod.empty() && pod != last_pod) add(LineKind::Pod, last_pod = pod);
       classify(line);
     }
+    collapsed_.finish();
   }
 
  private:
@@ -74,10 +78,8 @@ class BlockLexer {
   }
 
   bool add_sample(std::string_view line) {
-    const auto sample = collapsed_.read(line, symbols_);
-    if (!sample) return false;
-    add(LineKind::Sample, line, block_.samples.size());
-    block_.samples.push_back(*sample);
+    if (!collapsed_.read(line)) return false;
+    add(LineKind::Sample, line, block_.samples.size() - 1);
     return true;
   }
 

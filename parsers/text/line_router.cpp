@@ -27,6 +27,8 @@ class LineRouter::Parsers {
     if (lexed.kind != LineKind::GcDetail && !trim(line.text).empty()) ++unread_lines_;
   }
 
+  void expect(const Block& block) const { collapsed_.expect(block.samples); }
+
   void finish() {
     dumps_.finish();
     unified_gc_.finish();
@@ -110,6 +112,7 @@ void LineRouter::read(const Block& block) {
     out_.warn(fmt::format("line {} is longer than {} MiB and is left out", ++line_number_,
                           limits::kLineBytes / limits::kMiB));
   }
+  current_->expect(block);
   for (const LexedLine& lexed : block.lines) {
     const std::string_view text(block.text.data() + lexed.start, lexed.size);
     if (lexed.kind == LineKind::Pod) {
