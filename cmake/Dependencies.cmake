@@ -1,4 +1,13 @@
 # Everything comes from the system; `./dev deps` installs it on Debian.
+if(TMPROF_STATIC)
+  if(TMPROF_REST)
+    message(FATAL_ERROR "TMPROF_STATIC needs -DTMPROF_REST=OFF: Debian's libcurl cannot be linked statically")
+  endif()
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(Boost_USE_STATIC_LIBS ON)
+  add_link_options(-static -s)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS iostreams)
 find_package(CLI11 REQUIRED)
@@ -14,4 +23,15 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 if(TMPROF_REST)
   pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+endif()
+
+if(TMPROF_STATIC)
+  # What the formats and filters in use need. libarchive's own list adds libxml2, and with it ICU.
+  pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblzma libzstd nettle zlib)
+  find_package(BZip2 REQUIRED)
+  target_link_libraries(PkgConfig::archive INTERFACE PkgConfig::codecs BZip2::BZip2)
+  # Debian has no libfmt.a.
+  add_library(tmprof::fmt ALIAS fmt::fmt-header-only)
+else()
+  add_library(tmprof::fmt ALIAS fmt::fmt)
 endif()

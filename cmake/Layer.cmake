@@ -1,9 +1,24 @@
+# tmprof_unity_by_folder(TARGET SOURCE...): in a unity build, each folder's sources are one translation unit,
+# so its headers are parsed once. Names in anonymous namespaces must therefore differ within a folder.
+function(tmprof_unity_by_folder target)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # tmprof_layer(NAME): a static library of every source below the current folder, main.cpp aside.
 function(tmprof_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  tmprof_unity_by_folder(${name} ${sources})
 endfunction()
 
 # tmprof_embed(TARGET FILE...): builds each file into TARGET as `std::string_view tmprof::embedded::NAME()`,
@@ -25,5 +40,6 @@ function(tmprof_embed target)
       DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
       VERBATIM)
     target_sources(${target} PRIVATE "${source}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP embedded)
   endforeach()
 endfunction()

@@ -20,17 +20,18 @@ namespace {
 
 struct ArchiveKind {
   std::string_view ending;
-  int format;
-  int filter;
+  // Functions, because libarchive's codes would link every format it has into the static program.
+  int (*set_format)(archive*);
+  int (*add_filter)(archive*);
 };
 
 constexpr std::array kArchiveKinds{
-    ArchiveKind{".tar.zst", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_ZSTD},
-    ArchiveKind{".tar.gz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_GZIP},
-    ArchiveKind{".tgz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_GZIP},
-    ArchiveKind{".tar.xz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_XZ},
-    ArchiveKind{".tar", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_NONE},
-    ArchiveKind{".zip", ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE},
+    ArchiveKind{".tar.zst", archive_write_set_format_pax_restricted, archive_write_add_filter_zstd},
+    ArchiveKind{".tar.gz", archive_write_set_format_pax_restricted, archive_write_add_filter_gzip},
+    ArchiveKind{".tgz", archive_write_set_format_pax_restricted, archive_write_add_filter_gzip},
+    ArchiveKind{".tar.xz", archive_write_set_format_pax_restricted, archive_write_add_filter_xz},
+    ArchiveKind{".tar", archive_write_set_format_pax_restricted, archive_write_add_filter_none},
+    ArchiveKind{".zip", archive_write_set_format_zip, archive_write_add_filter_none},
 };
 
 const ArchiveKind* archive_kind(const fs::path& path) {
@@ -43,8 +44,8 @@ const ArchiveKind* archive_kind(const fs::path& path) {
 class ArchiveWriter {
  public:
   ArchiveWriter(const fs::path& path, const ArchiveKind& kind) {
-    check(archive_write_set_format(archive_.get(), kind.format));
-    check(archive_write_add_filter(archive_.get(), kind.filter));
+    check(kind.set_format(archive_.get()));
+    check(kind.add_filter(archive_.get()));
     check(archive_write_open_filename(archive_.get(), path.c_str()));
   }
 

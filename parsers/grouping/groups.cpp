@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "parsers/text/scan.h"
+
 namespace tmprof::grouping {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // tm-1 and tm-2, or two pods: names of one scheme. tm-1 and a YARN container may be one JVM named twice.
 bool are_siblings(const Label& a, const Label& b) {
   const auto scheme = [](const std::string& key) {
-    return std::string_view(key.begin(), std::ranges::find_if(key, is_digit));
+    return std::string_view(key.begin(), std::ranges::find_if(key, scan::is_digit));
   };
   return a.key != b.key && scheme(a.key) == scheme(b.key);
 }
@@ -104,7 +104,8 @@ bool named_apart(const Group& a, const Group& b) {
   if (role != JvmRole::Unknown && other_role != JvmRole::Unknown && role != other_role) return true;
   if (!a.resource_id.empty() && !b.resource_id.empty()) return a.resource_id != b.resource_id;
   // A host may have a name beside its address, but not two addresses.
-  if (!a.host.empty() && !b.host.empty() && is_digit(a.host[0]) == is_digit(b.host[0]) && a.host != b.host)
+  if (!a.host.empty() && !b.host.empty() && scan::is_digit(a.host[0]) == scan::is_digit(b.host[0]) &&
+      a.host != b.host)
     return true;
   return a.process_folder != nullptr && b.process_folder != nullptr &&
          are_siblings(*a.process_folder, *b.process_folder);

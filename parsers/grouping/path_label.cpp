@@ -6,12 +6,13 @@
 #include <charconv>
 #include <set>
 
+#include "parsers/text/scan.h"
+
 namespace tmprof::grouping {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_byte(char c) {
-  return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c & 0x80) != 0;
+  return scan::is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c & 0x80) != 0;
 }
 
 // A run of letters and digits: `tm12` has the stem `tm` and the digits `12`.
@@ -36,7 +37,7 @@ std::vector<Token> tokens_of(std::string_view name) {
     const std::size_t begin = at;
     while (at < name.size() && is_word_byte(name[at])) ++at;
     std::size_t split = at;
-    while (split > begin && is_digit(name[split - 1])) --split;
+    while (split > begin && scan::is_digit(name[split - 1])) --split;
     Token token{begin, at, canonical(std::string(name.substr(begin, split - begin))),
                 std::string(name.substr(split, at - split))};
     if (token.stem == "manager" && !tokens.empty() &&
@@ -102,7 +103,7 @@ bool continues_name(std::string_view name, const std::vector<Token>& tokens, std
   const Token& before = tokens[i - 1];
   if (name[tokens[i].begin - 1] == '(') return false;  // a browser's second download: `name (1)`
   if (before.digits.empty()) return true;
-  const bool is_hash = std::ranges::any_of(before.stem, is_digit);
+  const bool is_hash = std::ranges::any_of(before.stem, scan::is_digit);
   const bool after_attempt =
       i >= 3 && before.stem.empty() && name.substr(tokens[i - 2].begin).starts_with("taskmanager-");
   return is_hash || after_attempt;
@@ -137,7 +138,7 @@ Label label_of_words(std::string_view name, bool is_folder) {
     if (token.stem == "jm") label.role = JvmRole::JobManager;
     named = named || !is_filler(token);
     const std::string_view spelled = name.substr(token.begin, token.end - token.begin);
-    numbered = numbered || std::ranges::any_of(spelled, is_digit);
+    numbered = numbered || std::ranges::any_of(spelled, scan::is_digit);
     if (token.stem != "flink" || !token.digits.empty()) append_word(label.key, token.stem);
     append_word(label.key, token.digits);
     if (!label.text.empty()) label.text += name[text_end];

@@ -11,15 +11,16 @@
 namespace tmprof {
 namespace {
 
-constexpr double kWidth = 564, kLeft = 66, kRight = 548;
+constexpr double kWidth = 564, kPlotLeft = 66, kPlotRight = 548;
 constexpr double kHeapTop = 22, kHeapBottom = 122, kPauseTop = 154, kPauseBottom = 214;
 constexpr double kMebibyte = 1024 * 1024;
 
 void draw_axis(Canvas& canvas, const Scale& y, std::string_view title, std::string (*format)(double)) {
-  canvas.text(kLeft, y.end - 8, title, {.faint = true});
+  canvas.text(kPlotLeft, y.end - 8, title, {.faint = true});
   for (const double value : {0.0, y.to / 2, y.to}) {
-    canvas.grid_line(kLeft, y(value), kRight, y(value));
-    canvas.text(kLeft - 6, y(value) + 4, value == 0 ? "0" : format(value), {.anchor = "end", .faint = true});
+    canvas.grid_line(kPlotLeft, y(value), kPlotRight, y(value));
+    canvas.text(kPlotLeft - 6, y(value) + 4, value == 0 ? "0" : format(value),
+                {.anchor = "end", .faint = true});
   }
 }
 
@@ -28,7 +29,7 @@ void draw_heap(Canvas& canvas, const GcSummary& gc, const Scale& x) {
   for (const GcPoint& point : gc.points)
     peak = std::max({peak, point.heap_before_mb.value_or(0), point.heap_after_mb.value_or(0)});
   if (peak <= 0) {
-    canvas.text(kLeft, (kHeapTop + kHeapBottom) / 2, "The log does not give the heap's size.",
+    canvas.text(kPlotLeft, (kHeapTop + kHeapBottom) / 2, "The log does not give the heap's size.",
                 {.faint = true});
     return;
   }
@@ -94,7 +95,7 @@ void draw_pauses(Canvas& canvas, const GcSummary& gc, const Scale& x, const Scal
 Markup draw_gc_chart(const GcSummary& gc, const Diagnosis& diagnosis) {
   if (gc.points.empty()) return {};
   const auto [first, last] = std::ranges::minmax(gc.points, {}, &GcPoint::time_ms);
-  const Scale x{first.time_ms - 500.0, last.time_ms + 500.0, kLeft, kRight};
+  const Scale x{first.time_ms - 500.0, last.time_ms + 500.0, kPlotLeft, kPlotRight};
   Canvas canvas;
   if (gc.on_clock && diagnosis.window) draw_window(canvas, *diagnosis.window, x, kHeapTop, kPauseBottom);
   for (const Tick& tick : time_ticks(x.from, x.to, 5, gc.on_clock, diagnosis.utc_offset_minutes)) {

@@ -13,7 +13,7 @@
 namespace tmprof {
 namespace {
 
-constexpr std::size_t kMostCheckpoints = 10, kMostTasks = 40, kMostJobs = 20;
+constexpr std::size_t kMostCheckpoints = 10, kMostTasksOfCheckpoint = 40, kMostJobs = 20;
 constexpr double kBarWidth = 760, kBarHeight = 22;
 
 struct Phase {
@@ -59,7 +59,7 @@ void add_phases(View& job, const CheckpointSummary& checkpoint, std::string_view
     return std::pair(phases->unacknowledged > 0, total_ms(*phases));
   };
   std::ranges::stable_sort(tasks, std::greater<>(), badness);
-  tasks.resize(std::min(tasks.size(), kMostTasks));
+  tasks.resize(std::min(tasks.size(), kMostTasksOfCheckpoint));
   std::ranges::sort(tasks);
   double longest = 1;
   for (const CheckpointPhases* phases : tasks) longest = std::max(longest, total_ms(*phases));

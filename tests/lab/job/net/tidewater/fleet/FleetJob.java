@@ -81,7 +81,9 @@ public final class FleetJob {
 
   private DataStream<Position> locate(int askEvery) {
     return byVessel(
-        byVessel(read("positions", new Feed(100))).map(new HarbourDirectory(httpPort, askEvery)).name("Locate"));
+        byVessel(read("positions", new Feed(100)))
+            .map(new HarbourDirectory(httpPort, askEvery))
+            .name("Locate"));
   }
 
   private DataStream<Position> declare(DataStream<Position> positions) {
@@ -115,7 +117,8 @@ public final class FleetJob {
   }
 
   private DataStream<Position> read(String name, Feed feed) {
-    return env.fromSource(feed, WatermarkStrategy.forMonotonousTimestamps(), name, Types.POJO(Position.class));
+    return env.fromSource(
+        feed, WatermarkStrategy.forMonotonousTimestamps(), name, Types.POJO(Position.class));
   }
 
   private static KeyedStream<Position, Long> byVessel(DataStream<Position> positions) {

@@ -27,7 +27,8 @@ final class HarbourDirectory implements MapFunction<Position, Position> {
   }
 
   private void nearestBerth(long vessel) throws IOException {
-    try (InputStream reply = URI.create("http://127.0.0.1:" + port + "/berth/" + vessel).toURL().openStream()) {
+    try (InputStream reply =
+        URI.create("http://127.0.0.1:" + port + "/berth/" + vessel).toURL().openStream()) {
       reply.readAllBytes();
     }
   }
