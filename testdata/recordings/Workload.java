@@ -1,6 +1,6 @@
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Computes, allocates, contends and sleeps, each on a thread of its own, so that a profile of it is predictable. */
+/** Computes, allocates, contends and sleeps, each on a thread of its own, for a predictable profile. */
 public class Workload {
   static final Object MONITOR = new Object();
   static final ReentrantLock LOCK = new ReentrantLock();
