@@ -5,7 +5,8 @@ if(TMPROF_STATIC)
   endif()
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   set(Boost_USE_STATIC_LIBS ON)
-  add_link_options(-static -s)
+  # Dropping unused sections also drops the formats of libarchive that would need libxml2 and ICU.
+  add_link_options(-static -s -Wl,--gc-sections)
 endif()
 
 find_package(Threads REQUIRED)
@@ -26,7 +27,7 @@ if(TMPROF_REST)
 endif()
 
 if(TMPROF_STATIC)
-  # What the formats and filters in use need. libarchive's own list adds libxml2, and with it ICU.
+  # What the formats and filters in use need.
   pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblzma libzstd nettle zlib)
   find_package(BZip2 REQUIRED)
   target_link_libraries(PkgConfig::archive INTERFACE PkgConfig::codecs BZip2::BZip2)
