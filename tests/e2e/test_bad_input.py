@@ -101,7 +101,9 @@ def test_a_corrupt_stream(folder, compression):
 
 
 @pytest.mark.parametrize(
-    "content", [gc_log(3)[:-9], b"a/B.run;a/B.work 7\na/B.run;a/B.rest 2\na/B.run;a/B.w"], ids=["gc", "collapsed"]
+    "content",
+    [gc_log(3)[:-9], b"a/B.run;a/B.work 7\na/B.run;a/B.rest 2\na/B.run;a/B.w"],
+    ids=["gc", "collapsed"],
 )
 def test_a_cut_line(folder, content):
     assert "line 3" in folder.report(content)[0]

@@ -1,0 +1,175 @@
+#!/usr/bin/env python3
+"""Times tmprof against md5sum of the same bytes, and against the peers that are on PATH.
+
+Prints a Markdown table, and exits 1 if a target is missed. docs/performance.md explains the columns.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+
+ROOT = Path(__file__).resolve().parents[2]
+FLAME = "flame {input} -o {scratch}/flame.svg"
+REPORT = "report {input} -o {scratch}/report"
+FLAME_PEERS = ("inferno-flamegraph {input}", "flamegraph.pl {input}")
+GC_PEERS = ("gcviewer {input} {scratch}/summary.csv",)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    make: Callable[[Path, float], None]
+    command: str
+    max_ratio: float | None = None
+    max_mib: int | None = None  # at scale 1
+    peers: tuple[str, ...] = ()
+    yardstick: str = "md5sum {input}"
+
+
+FOLDER_SUM = "find {input} -type f -exec cat {{}} + | md5sum"
+CASES = (
+    Case("big.collapsed", inputs.collapsed, FLAME, 0.7, 100, FLAME_PEERS),
+    Case("many-frames.collapsed", inputs.collapsed_with_many_frames, FLAME, peers=FLAME_PEERS),
+    Case("threads.txt", inputs.thread_dumps, REPORT, 0.95, 100, ("stackcollapse-jstack.pl {input}",)),
+    Case("threads.txt.zst", inputs.packed_thread_dumps, REPORT, yardstick="zstd -dc {input}"),
+    Case("gc-legacy.log", inputs.gc_log("gc-pressure", r"\[GC pause"), REPORT, 1.25, 50, GC_PEERS),
+    Case("gc-unified.log", inputs.gc_log("regex", "gc,start.*Pause Young"), REPORT, 1.25, 50, GC_PEERS),
+    Case(
+        "recording.jfr",
+        inputs.flight_recording,
+        REPORT,
+        peers=("jfr print --events ExecutionSample {input}",),
+    ),
+    Case("fleet", inputs.fleet, REPORT, 2, 200, yardstick=FOLDER_SUM),
+    Case("incident", inputs.one_incident, REPORT, yardstick=FOLDER_SUM),
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    mib: float
+
+
+def run_once(command: str, scratch: Path) -> Timing:
+    # GNU time gives the command's own peak; a child of this process would inherit Python's.
+    usage = scratch / "usage"
+    start = time.perf_counter()
+    subprocess.run(
+        ["time", "-f", "%U %S %M", "-o", usage, "sh", "-c", command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        check=True,
+    )
+    seconds = time.perf_counter() - start
+    user, system, kib = map(float, usage.read_text().split())
+    return Timing(seconds, user + system, kib / 1024)
+
+
+def measure(commands: list[str], runs: int, scratch: Path) -> list[Timing]:
+    """Medians. The commands take turns, so that whatever else loads the machine falls on all alike."""
+    rounds = [[run_once(command, scratch) for command in commands] for _ in range(runs)]
+    return [
+        Timing(
+            statistics.median(t.seconds for t in timings),
+            statistics.median(t.cpu_seconds for t in timings),
+            max(t.mib for t in timings),
+        )
+        for timings in zip(*rounds)
+    ]
+
+
+def input_of(case: Case, folder: Path, scale: float) -> Path:
+    path = folder / case.name
+    if not path.exists():
+        print(f"making {path}", file=sys.stderr)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as unfinished:
+            case.make(Path(unfinished) / case.name, scale)
+            (Path(unfinished) / case.name).rename(path)
+    return path
+
+
+def megabytes(path: Path) -> float:
+    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
+    return sum(file.stat().st_size for file in files) / inputs.MEGABYTE
+
+
+def bench(case: Case, path: Path, args: argparse.Namespace, scratch: Path) -> bool:
+    """Prints the case's row, and returns whether it met its targets."""
+
+    def filled(template: str) -> str:
+        return template.format(input=shlex.quote(str(path)), scratch=shlex.quote(str(scratch)))
+
+    own = f"{shlex.quote(str(args.tmprof))} {filled(case.command)}"
+    commands = [filled(case.yardstick), f"{own} -j {args.threads}", f"{own} -j 1"]
+    measure(commands[:2], 1, scratch)  # warms the page cache
+    yardstick, many, one = measure(commands, args.runs, scratch)
+    ratio = many.seconds / yardstick.seconds
+    # Amdahl's law, solved for the share that more threads do not shorten.
+    serial = (args.threads * many.seconds / one.seconds - 1) / (args.threads - 1)
+    peers = []
+    for peer in case.peers if args.peers else ():
+        if shutil.which(peer.split()[0]):
+            timing = run_once(filled(peer), scratch)
+            peers.append(
+                f"{peer.split()[0]}: {timing.seconds / yardstick.seconds:.1f}x, {timing.mib:.0f} MiB"
+            )
+    too_slow = case.max_ratio is not None and ratio > case.max_ratio
+    too_large = case.max_mib is not None and args.scale <= 1 and many.mib > case.max_mib
+    target = f"{case.max_ratio}x, {case.max_mib} MiB" if case.max_ratio else ""
+    cells = [
+        case.name,
+        f"{megabytes(path):.0f}",
+        f"{many.seconds * 1000:.0f}",
+        f"{many.cpu_seconds * 1000:.0f}",
+        f"{yardstick.seconds * 1000:.0f}",
+        f"{ratio:.2f}x",
+        f"{many.mib:.0f}",
+        target + (" MISSED" if too_slow or too_large else ""),
+        f"{min(1.0, max(0.0, serial)):.0%}",
+        "; ".join(peers),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return not (too_slow or too_large)
+
+
+def main() -> int:
+    default_binary = os.environ.get("TMPROF", ROOT / "build" / "release" / "tmprof")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tmprof", type=Path, default=default_binary, help="the program to time")
+    parser.add_argument("--inputs", type=Path, help="where inputs are kept (default: build/bench/SCALE)")
+    parser.add_argument("--scale", type=float, default=1.0, help="size of the inputs; 1 needs 1 GB of disk")
+    parser.add_argument("--only", action="append", choices=[case.name for case in CASES])
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=2, choices=range(2, 65), metavar="2..64")
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    args = parser.parse_args()
+    for program in (str(args.tmprof), "time", "zstd"):
+        if not shutil.which(program):
+            parser.error(f"{program} is missing")
+    folder = args.inputs or ROOT / "build" / "bench" / f"{args.scale:g}"
+    cases = [case for case in CASES if not args.only or case.name in args.only]
+    paths = [input_of(case, folder, args.scale) for case in cases]
+
+    print("| Input | MB | ms | CPU ms | Yardstick ms | Ratio | MiB | Target | Serial | Peers |")
+    print("|---|--:|--:|--:|--:|--:|--:|---|--:|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        met = [bench(case, path, args, Path(scratch)) for case, path in zip(cases, paths)]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
