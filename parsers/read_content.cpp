@@ -17,10 +17,14 @@ using namespace scan;
 constexpr std::size_t kHeadBytes = 4 * limits::kKiB;
 
 // A report quotes stacks and log lines, which must not come back as evidence.
-bool is_own_output(std::string_view head) {
-  if (starts(head, "{")) return contains(head, "\"schema_version\"") && contains(head, "\"verdict\"");
-  return starts(head, "<") &&
-         (contains(head, "\"generator\" content=\"tmprof") || contains(head, "<!-- tmprof"));
+// JSON, HTML and SVG are signed at their start, Markdown at its end.
+bool is_own_output(Input& input) {
+  constexpr std::string_view kSignature = "Made by tmprof ";
+  constexpr std::size_t kReach = 512, kLongestSummary = 64 * limits::kKiB;
+  if (contains(input.peek(kReach), kSignature)) return true;
+  if (input.peek(1) != "#" && input.peek(1) != "*") return false;
+  const std::string_view text = input.peek(kLongestSummary);
+  return text.size() < kLongestSummary && contains(text.substr(text.size() - std::min(text.size(), kReach)), kSignature);
 }
 
 bool is_binary(std::string_view head) {
@@ -53,18 +57,29 @@ void skip_leading_zeros(Input& input) {
   }
 }
 
+// For a file whose lines end in CR alone.
+ByteSource with_line_feeds(Input& input) {
+  return [&input](char* buffer, std::size_t size) {
+    const std::size_t count = input.read(buffer, size);
+    std::replace(buffer, buffer + count, '\r', '\n');
+    return count;
+  };
+}
+
 void read_decoded(Input& input, FileOutput& out, Worker& worker) {
   if (input.peek(3) == "\xEF\xBB\xBF") input.skip(3);
   if (input.at_end() && !input.failure().empty()) return;
   if (input.at_end()) return out.skip("empty");
-  if (is_own_output(input.peek(kHeadBytes))) return out.skip("an earlier output of tmprof");
+  if (is_own_output(input)) return out.skip("an earlier output of tmprof");
   for (const DocumentParser parse : document_parsers()) {
     if (parse(input, out)) return;
   }
   skip_leading_zeros(input);
   const std::string_view head = input.peek(kHeadBytes);
   if (head.empty() || head.front() == '\0' || is_binary(head)) return out.skip(why_binary_is_skipped(head));
-  read_text(input, out, worker);
+  if (contains(head, '\n') || !contains(head, '\r')) return read_text(input, out, worker);
+  Input lines(with_line_feeds(input));
+  read_text(lines, out, worker);
 }
 
 }  // namespace

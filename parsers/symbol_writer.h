@@ -5,10 +5,13 @@
 #include <mutex>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "parsers/model/symbols.h"
 
 namespace tmprof {
+
+struct SpelledFrame;
 
 // One thread's way into the Symbols that all reading threads share. It remembers what it has seen, so that
 // only new text takes the lock or is spelled. Throws LimitError once the table is full.
@@ -32,18 +35,23 @@ class SymbolWriter {
   StackId stack(std::span<const FrameId> frames, StackId caller = StackId::Empty);
   StackId push(StackId caller, FrameId frame) { return stack({&frame, 1}, caller); }
 
+  // Many stacks of profiler frames at once: see Symbols::push_all.
+  std::vector<StackId> profiler_stacks(std::span<const std::string_view> frames,
+                                       std::span<const std::uint32_t> sizes);
+
   // Calls `use(const Symbols&)` while no thread writes.
   template <class Use>
   auto read(Use use) const {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_symbols();
     return use(static_cast<const Symbols&>(symbols_));
   }
 
  private:
   struct Caches;
 
+  std::unique_lock<std::mutex> lock_symbols() const;
   NameId add_name(std::string_view text);
-  FrameId add_frame(FrameKind kind, std::string_view function, std::string_view file, std::uint32_t line);
+  FrameId add_frame(const SpelledFrame& spelled);
 
   Symbols& symbols_;
   std::mutex& mutex_;

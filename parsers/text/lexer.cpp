@@ -5,6 +5,7 @@
 #include "parsers/gc/unified_parser.h"
 #include "parsers/text/clock.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/tidy.h"
 
 namespace tmprof {
 namespace {
@@ -53,7 +54,10 @@ std::string_view take_prefix(std::string_view& line, const TextTraits& traits) {
 class BlockLexer {
  public:
   BlockLexer(Block& block, const TextTraits& traits, SymbolWriter& symbols)
-      : block_(block), traits_(traits), symbols_(symbols), collapsed_(traits.has_signatures) {}
+      : block_(block),
+        traits_(traits),
+        symbols_(symbols),
+        collapsed_(block.samples, traits.has_signatures, symbols) {}
 
   void run() {
     std::string_view last_pod;
@@ -63,6 +67,7 @@ class BlockLexer {
       if (!pod.empty() && pod != last_pod) add(LineKind::Pod, last_pod = pod);
       classify(line);
     }
+    collapsed_.finish();
   }
 
  private:
@@ -73,10 +78,8 @@ class BlockLexer {
   }
 
   bool add_sample(std::string_view line) {
-    const auto sample = collapsed_.read(line, symbols_);
-    if (!sample) return false;
-    add(LineKind::Sample, line, block_.samples.size());
-    block_.samples.push_back(*sample);
+    if (!collapsed_.read(line)) return false;
+    add(LineKind::Sample, line, block_.samples.size() - 1);
     return true;
   }
 
@@ -88,6 +91,7 @@ class BlockLexer {
     if (line.front() == '"' || line.front() == '\t') return add(LineKind::Other, line);
     if (is_legacy_gc_detail(line)) return add(LineKind::GcDetail, line);
     if (traits_.collapsed && add_sample(line)) return;
+    if (traits_.collapsed && contains(line, ';')) return add(LineKind::BrokenSample, line);
     std::string_view record = line;
     if (const UnifiedLine kind = classify_unified_line(record); kind != UnifiedLine::No) {
       return add(kind == UnifiedLine::Record ? LineKind::UnifiedGc : LineKind::GcDetail, record);
@@ -106,7 +110,8 @@ class BlockLexer {
 
 }  // namespace
 
-TextTraits traits_of(std::string_view head) {
+TextTraits traits_of(std::string beginning) {
+  const std::string_view head = tidy(beginning);
   // Loggers stop at microseconds; only the runtimes write nanoseconds.
   constexpr std::size_t kFractionStart = 20, kLoggerDigits = 6;
   constexpr int kLinesTried = 20;
@@ -127,6 +132,7 @@ TextTraits traits_of(std::string_view head) {
 }
 
 void lex(Block& block, const TextTraits& traits, SymbolWriter& symbols) {
+  block.text = tidy({block.buffer.get(), block.text.size()});
   block.lines.clear();
   block.samples.clear();
   BlockLexer(block, traits, symbols).run();

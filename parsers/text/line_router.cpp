@@ -24,8 +24,10 @@ class LineRouter::Parsers {
     for (const auto& parser : others_) {
       if (parser->read(line)) return;
     }
-    if (!trim(line.text).empty()) ++unread_lines_;
+    if (lexed.kind != LineKind::GcDetail && !trim(line.text).empty()) ++unread_lines_;
   }
+
+  void expect(const Block& block) const { collapsed_.expect(block.samples); }
 
   void finish() {
     dumps_.finish();
@@ -45,10 +47,13 @@ class LineRouter::Parsers {
       case LineKind::Sample:
         collapsed_.add(block.samples[lexed.value], line.number);
         return true;
+      case LineKind::BrokenSample:
+        collapsed_.add_broken(line.number);
+        return false;
       case LineKind::PrefixedDump:
         return dumps_.read_prefixed(line, lexed.value);
       case LineKind::UnifiedGc:
-        return unified_gc_.read(line.text);
+        return unified_gc_.read(line);
       case LineKind::GcDetail:
         return unified_gc_.is_log() || legacy_gc_.is_log() || dumps_.read(line);
       default:
@@ -107,6 +112,7 @@ void LineRouter::read(const Block& block) {
     out_.warn(fmt::format("line {} is longer than {} MiB and is left out", ++line_number_,
                           limits::kLineBytes / limits::kMiB));
   }
+  current_->expect(block);
   for (const LexedLine& lexed : block.lines) {
     const std::string_view text(block.text.data() + lexed.start, lexed.size);
     if (lexed.kind == LineKind::Pod) {
