@@ -43,14 +43,22 @@ GcTime stamps_at_end(std::string_view text) {
   return time;
 }
 
+// Whether a bracket that follows `text` is the JVM's own, since a stamp stands before it.
+bool ends_in_stamp(std::string_view text) {
+  return take_suffix(text, ": ") && !text.empty() && is_digit(text.back());
+}
+
 // `text` follows a `[`. `[GC concurrent-mark-start]`, `[GC Worker Other` and `[GC ref-proc` are no pauses.
-bool is_pause_label(std::string_view text) {
+bool is_pause_label(std::string_view text, bool stamped) {
   if (starts(text, "Full GC")) return true;
-  if (take(text, "Pause ")) return !ends(text, ", start]");  // Shenandoah
+  if (take(text, "Pause ")) return !ends(text, ", start]");              // Shenandoah
+  if (take(text, "ParNew ")) return take_heap_change(text).has_value();  // JDK 6 without details
   if (!take(text, "GC")) return false;
   text = trim_left(text);
-  constexpr std::array<std::string_view, 10> kSequels{"(",      "[",       "--",       "#",      "pause",
-                                                      "remark", "cleanup", "Adaptive", "Before", "{Heap"};
+  constexpr std::array<std::string_view, 4> kOthers{"concurrent-", "ref-proc", "Worker ", "Termination"};
+  if (stamped) return !starts_with_any(text, kOthers);
+  constexpr std::array<std::string_view, 11> kSequels{
+      "(", "[", "--", "#", "pause", "remark", "cleanup", "Adaptive", "Before", "{Heap", "TLAB"};
   return text.empty() || is_digit(text.front()) || starts_with_any(text, kSequels);
 }
 
@@ -136,6 +144,7 @@ void LegacyGcParser::read_pause_start(std::string_view stamps, std::string_view&
   if (open_ && open_->depth == 1 && (open_->line == line_number_ || open_->is_remark)) {
     if (starts(rest, "Full")) open_->pause.kind = PauseKind::Full;
     open_->is_remark = false;
+    open_->holds_pause = true;
     ++open_->depth;
     return;
   }
@@ -168,7 +177,7 @@ void LegacyGcParser::read_pause_start(std::string_view stamps, std::string_view&
   rest = text;
 }
 
-void LegacyGcParser::read_inner_bracket(OpenPause& open, std::string_view& rest) {
+void LegacyGcParser::read_inner_bracket(OpenPause& open, std::string_view& rest, bool stamped) {
   const bool is_cms =
       (starts(rest, "CMS") && !starts(rest, "CMS-") && !starts(rest, "CMS Perm")) || starts(rest, "ASCMS");
   const bool is_old = is_cms || starts(rest, "Tenured");
@@ -188,22 +197,23 @@ void LegacyGcParser::read_inner_bracket(OpenPause& open, std::string_view& rest)
     open.collector = Collector::Cms;
     open.is_remark = is_remark;
   }
-  constexpr std::array<std::string_view, 15> kTimedPhases{
-      "Rescan",           "weak refs",     "class unloading", "scrub ",        "GC ref-proc",
-      "Unloading",        "Finalize Mark", "SoftReference",   "WeakReference", "FinalReference",
-      "PhantomReference", "JNI Weak",      "GC concurrent-",  "grey object",   "root rescan"};
-  const bool is_timed = starts_with_any(rest, kTimedPhases);
+  constexpr std::array<std::string_view, 16> kTimedPhases{
+      "Class Histogram", "Rescan",         "weak refs",      "class unloading",
+      "scrub ",          "GC ref-proc",    "Unloading",      "Finalize Mark",
+      "SoftReference",   "WeakReference",  "FinalReference", "PhantomReference",
+      "JNI Weak",        "GC concurrent-", "grey object",    "root rescan"};
+  const bool is_timed = stamped || starts_with_any(rest, kTimedPhases);
   if (!skip_bracket(rest) && is_timed) ++open.depth;
 }
 
 // `rest` follows a `[` in `line`.
 void LegacyGcParser::read_bracket(std::string_view line, std::string_view& rest) {
   const std::string_view stamps = line.substr(0, line.size() - rest.size() - 1);
-  if (is_pause_label(rest)) {
+  if (is_pause_label(rest, ends_in_stamp(stamps))) {
     read_pause_start(stamps, rest);
     took_line_ = true;
   } else if (open_) {
-    read_inner_bracket(*open_, rest);
+    read_inner_bracket(*open_, rest, ends_in_stamp(stamps));
   } else if (starts(rest, "GC concurrent-") || starts(rest, "CMS-concurrent-")) {
     log_.clock_reads(stamps_at_end(stamps));
     collector_is(starts(rest, "GC") ? Collector::G1 : Collector::Cms);
@@ -219,7 +229,8 @@ void LegacyGcParser::read_bracket(std::string_view line, std::string_view& rest)
 void LegacyGcParser::read_inside_pause(OpenPause& open, std::string_view& rest) {
   if (const auto duration_ms = take_duration(rest)) {
     took_line_ = true;
-    if (--open.depth == 0) close_pause(open, *duration_ms);
+    // The CPU times follow the whole pause, whatever brackets were miscounted on the way.
+    if (--open.depth == 0 || (starts(rest, " [Times:") && !open.holds_pause)) close_pause(open, *duration_ms);
   } else if (is_digit(rest.front())) {
     const auto heap = take_heap_change(rest);
     if (heap && open.depth == 1) open.pause.heap = heap;
@@ -271,7 +282,7 @@ bool LegacyGcParser::read_pause_without_start(std::string_view line) {
   const std::size_t comma = line.rfind(", ");
   if (comma == npos || !ends(line, " secs]")) return false;
   // A bare duration in mid-log may as well be a concurrent phase's.
-  if (!contains(line, "->") && !log_.run().pauses.empty()) return false;
+  if (!contains(line, "->") && log_.is_log()) return false;
   std::string_view duration = line.substr(comma);
   const auto duration_ms = take_duration(duration);
   if (!duration_ms) return false;

@@ -32,13 +32,14 @@ class LegacyGcParser {
     Collector collector = Collector::Unknown;
     int depth = 1;           // of the open brackets that will end in a duration
     bool is_remark = false;  // and so may hold a scavenge
-    bool named = false;      // its kind is stated, not assumed
+    bool holds_pause = false;
+    bool named = false;  // its kind is stated, not assumed
   };
 
   bool read_brackets(std::string_view line);
   void read_bracket(std::string_view line, std::string_view& rest);
   void read_pause_start(std::string_view stamps, std::string_view& rest);
-  void read_inner_bracket(OpenPause& open, std::string_view& rest);
+  void read_inner_bracket(OpenPause& open, std::string_view& rest, bool stamped);
   void read_inside_pause(OpenPause& open, std::string_view& rest);
   void close_pause(const OpenPause& open, double duration_ms);
   bool read_pause_without_start(std::string_view line);

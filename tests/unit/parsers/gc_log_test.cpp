@@ -73,6 +73,16 @@ TEST_CASE("a legacy pause survives what is printed inside it") {
   CHECK(run.safepoints.at(0).duration_ms == Approx(2001));
 }
 
+TEST_CASE("a class histogram has a duration but is no pause") {
+  const auto pauses = pauses_of(
+      "1.000: [GC TLAB: gc thread: 0x1 [id: 7]\n1.000: [ParNew: 9K->9K(9K), 0.001 secs]"
+      "1.001: [Class Histogram (before full gc): \n   1:  300  9835200  [B\n, 0.002 secs]\n"
+      "1.003: [Tenured: 15K->9K(21K), 0.003 secs] 24K->9K(30K), 0.007 secs]\n"
+      "2.000: [Class Histogram (before full gc): \n, 0.002 secs]\n");
+  REQUIRE(pauses.size() == 1);
+  CHECK((pauses[0].kind == PauseKind::Full && pauses[0].duration_ms == 7));
+}
+
 TEST_CASE("a pause counts without its start, but not without its duration") {
   const Evidence evidence = read_one(
       ": 20K->2K(30K), 0.010 secs] 50K->32K(90K), 0.011 secs]\n2.000: [GC\n"
