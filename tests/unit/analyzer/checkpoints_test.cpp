@@ -1,0 +1,342 @@
+// The detectors of slow checkpoints, held watermarks and notes from logs.
+#include "analyzer/findings/fault.h"
+#include "tests/support/catch.h"
+
+namespace tmprof {
+namespace {
+
+constexpr std::int64_t kNow = 1'800'000'000'000;
+constexpr std::int64_t kHour = 3'600'000;
+constexpr std::int64_t kTimeout = 60'000;
+constexpr double kNoWatermark = -9.2e18;
+
+enum Vertex : std::uint8_t { Orders, Rates, Join, Sink };
+
+// A subtask's part in a checkpoint; unset if it never acknowledged.
+struct Phases {
+  std::int64_t start_delay = 0, alignment = 0, sync = 0, async = 0;
+};
+using Ack = std::optional<Phases>;
+constexpr Ack kQuick = Phases{10, 1, 1, 5};
+constexpr Ack kSilent;
+
+// Two sources, a join and a sink, of two subtasks each, all nearly idle.
+class JoinJob {
+ public:
+  JoinJob() {
+    evidence.sources.push_back({.path = "job.json", .kind = SourceKind::Rest});
+    evidence.cluster.jobs.push_back(
+        {.id = "1",
+         .name = "pricing",
+         .state = "RUNNING",
+         .start_ms = kNow - kHour,
+         .now_ms = kNow,
+         .has_plan = true,
+         .checkpoint_config = CheckpointConfig{.interval_ms = 5000, .timeout_ms = kTimeout}});
+    add_vertex("Source: orders", {});
+    add_vertex("Source: rates", {});
+    add_vertex("Join", {{"0", "HASH"}, {"1", "HASH"}});
+    add_vertex("Sink: out", {{"2", "FORWARD"}});
+  }
+
+  RestJob& job() { return evidence.cluster.jobs.front(); }
+  RestSubtask& subtask(Vertex vertex, int number) { return job().vertices[vertex].subtasks[number]; }
+
+  // One that takes the whole time-out has expired.
+  void checkpoints(int count, std::int64_t ms, const std::vector<Ack>& acks = {}) {
+    for (; count > 0; --count) {
+      const auto id = static_cast<std::int64_t>(job().checkpoints.size()) + 1;
+      RestCheckpoint& checkpoint = job().checkpoints[id];
+      checkpoint = {.id = id,
+                    .status = ms < kTimeout ? "COMPLETED" : "FAILED",
+                    .trigger_ms = kNow - (7 - id) * kTimeout,
+                    .duration_ms = ms,
+                    .failure_message = ms < kTimeout ? "" : "Checkpoint expired before completing."};
+      for (std::size_t i = 0; i < acks.size(); ++i) checkpoint.vertices[std::to_string(i)] = part_of(acks[i]);
+    }
+  }
+
+  void back_pressure(Vertex vertex) {
+    for (const int number : {1, 2})
+      subtask(vertex, number).ratios = {.busy = 0.02, .idle = 0.03, .back_pressured = 0.95};
+  }
+
+  void forget_metrics() {
+    for (RestVertex& vertex : job().vertices) vertex.subtasks.clear();
+  }
+
+  void sends(Vertex vertex, int number, double records) {
+    subtask(vertex, number).counters = {{.time_ms = kNow - 20'000, .idle_ms = 1000, .records_out = 500},
+                                        {.time_ms = kNow, .idle_ms = 20'000, .records_out = 500 + records}};
+  }
+
+  void watermark(double earlier, double later) {
+    for (const int number : {1, 2}) {
+      subtask(Join, number).metrics = {{"currentInputWatermark", {.value = later, .earlier = earlier}},
+                                       {"numRecordsIn", {.value = 900, .earlier = 500}}};
+    }
+  }
+
+  StackId stack(const std::vector<std::string>& outermost_first) const {
+    StackId id = StackId::Empty;
+    for (const std::string& name : outermost_first) {
+      id = evidence.symbols->push(
+          id, evidence.symbols->intern(Frame{.function = evidence.symbols->intern(name)}));
+    }
+    return id;
+  }
+
+  SourceId taskmanager_file(SourceKind kind) {
+    if (evidence.jvms.empty()) evidence.jvms.push_back({.name = "tm-1", .role = JvmRole::TaskManager});
+    evidence.sources.push_back(
+        {.path = "tm-1/" + std::to_string(evidence.sources.size()), .kind = kind, .jvm = JvmId{}});
+    return static_cast<SourceId>(evidence.sources.size() - 1);
+  }
+
+  void dumps(int count, const std::string& thread, const std::vector<std::string>& frames) {
+    const ThreadId id = evidence.symbols->intern(Thread{.name = evidence.symbols->intern(thread)});
+    for (; count > 0; --count) {
+      evidence.dumps.push_back(
+          {.source = taskmanager_file(SourceKind::ThreadDump),
+           .threads = {{.thread = id, .stack = stack(frames), .state = ThreadState::Runnable}}});
+    }
+  }
+
+  std::optional<Finding> slow() const {
+    const Incident incident(evidence, rules_, {});
+    const auto fault = find_slow_checkpoints(
+        incident, evidence.cluster.jobs.empty() ? std::nullopt : std::optional<std::size_t>(0));
+    return fault ? std::optional(fault->finding) : std::nullopt;
+  }
+  // An empty finding if there is none.
+  Finding blamed() const { return slow().value_or(Finding{}); }
+  Faults watermarks(const Faults& bottlenecks = {}) const {
+    return find_watermark_trouble(Incident(evidence, rules_, {}), bottlenecks);
+  }
+  Faults notes() const { return find_log_notes(Incident(evidence, rules_, {})); }
+
+  Evidence evidence;
+
+ private:
+  static VertexCheckpoint part_of(const Ack& ack) {
+    VertexCheckpoint vertex{.subtask_count = 2, .acknowledged = ack ? 2 : 0};
+    for (const int number : {1, 2}) {
+      vertex.subtasks.push_back(
+          ack ? SubtaskCheckpoint{number, true, {}, ack->start_delay, ack->alignment, ack->sync, ack->async}
+              : SubtaskCheckpoint{number});
+    }
+    return vertex;
+  }
+
+  void add_vertex(std::string name, std::vector<VertexInput> inputs) {
+    RestVertex vertex{.id = std::to_string(job().vertices.size()),
+                      .name = std::move(name),
+                      .status = "RUNNING",
+                      .parallelism = 2,
+                      .inputs = std::move(inputs)};
+    for (const int number : {1, 2}) {
+      vertex.subtasks[number] = {
+          .status = "RUNNING",
+          .taskmanager = "tm-1",
+          .ratios = BackPressureRatios{.busy = 0.05, .idle = 0.95, .back_pressured = 0}};
+    }
+    job().vertices.push_back(std::move(vertex));
+  }
+
+  RuleBook rules_ = RuleBook::built_in();
+};
+
+const std::vector<std::string> kUpload{"org.apache.flink.streaming.runtime.tasks.AsyncCheckpointRunnable.run",
+                                       "sun.nio.ch.Net.poll"};
+const std::vector<Ack> kSlowUpload{kQuick, kQuick, Phases{.async = 39'000}, kQuick};
+
+TEST_CASE("checkpoints that are quick, or quick again, raise nothing") {
+  JoinJob job;
+  SECTION("none") {}
+  SECTION("quick") { job.checkpoints(3, 200); }
+  SECTION("recovered") {
+    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kQuick});
+    job.checkpoints(1, 200);
+  }
+  SECTION("one hiccup") {
+    job.checkpoints(2, 200);
+    job.checkpoints(1, 9000, {kQuick, kQuick, Phases{.async = 8900}, kQuick});
+  }
+  SECTION("a long savepoint") {
+    job.checkpoints(2, 200);
+    job.checkpoints(1, 40'000, kSlowUpload);
+    job.job().checkpoints[3].savepoint = true;
+  }
+  CHECK_FALSE(job.slow());
+}
+
+TEST_CASE("a slow upload is blamed on its task") {
+  JoinJob job;
+  Confidence expected = Confidence::Medium;
+  SECTION("near the time-out") {
+    job.checkpoints(3, 40'000, kSlowUpload);
+    expected = Confidence::High;
+  }
+  SECTION("merely outlasting the interval") {
+    job.checkpoints(3, 9000, {kQuick, kQuick, Phases{.async = 8900}, kQuick});
+  }
+  SECTION("expired, though the task downstream acknowledged") {
+    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kQuick});
+  }
+  SECTION("expired, with timings from an earlier checkpoint") {
+    job.checkpoints(1, 40'000, kSlowUpload);
+    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kSilent});
+    expected = Confidence::High;
+  }
+  SECTION("with the tasks unseen") {
+    job.checkpoints(3, 40'000, kSlowUpload);
+    job.forget_metrics();
+  }
+  const Finding finding = job.blamed();
+  CHECK(finding.id == "checkpoint-async");
+  CHECK(finding.cause == Cause::CheckpointAsync);
+  CHECK(finding.task == "Join");
+  CHECK(finding.confidence == expected);
+}
+
+TEST_CASE("late barriers are blamed on the source, and said to cause the back-pressure") {
+  JoinJob job;
+  job.back_pressure(Orders);
+  SECTION("completed") {
+    job.checkpoints(3, 40'000, {kQuick, Phases{.start_delay = 39'000}, Phases{10, 39'100}, Phases{39'200}});
+  }
+  SECTION("unaligned, where the wait shows as the asynchronous phase") {
+    job.job().checkpoint_config->unaligned = true;
+    job.checkpoints(3, 40'000,
+                    {kQuick, Phases{.start_delay = 39'000}, Phases{10, 39'100, 1, 39'500}, kQuick});
+  }
+  SECTION("expired") { job.checkpoints(3, kTimeout, {kQuick, kSilent, kSilent, kSilent}); }
+  const Finding finding = job.blamed();
+  CHECK(finding.cause == Cause::CheckpointAlignment);
+  CHECK(finding.task == "Source: rates");
+  CHECK(std::ranges::count(
+            finding.chain,
+            "The checkpoints cause the back-pressure on Source: orders, not the other way round") == 1);
+}
+
+TEST_CASE("a slow snapshot names the user's function") {
+  JoinJob job;
+  job.checkpoints(3, 40'000, {kQuick, kQuick, Phases{.sync = 39'000}, kQuick});
+  job.dumps(2, "Join (1/2)#0",
+            {"org.apache.flink.runtime.taskmanager.Task.run",
+             "org.apache.flink.streaming.runtime.tasks.SubtaskCheckpointCoordinatorImpl.takeSnapshotSync",
+             "com.shop.Rates.snapshotState"});
+  const Finding finding = job.blamed();
+  CHECK(finding.cause == Cause::CheckpointSync);
+  CHECK(finding.location.value_or(CodeLocation{}).function == "com.shop.Rates.snapshotState");
+}
+
+TEST_CASE("failing checkpoints get no cause where a bottleneck could be hiding") {
+  JoinJob job;
+  const std::vector<Ack> queued{kQuick, kQuick, Phases{38'000, 1000}, Phases{39'100}};
+  SECTION("no details") { job.checkpoints(3, kTimeout); }
+  SECTION("a silent task that starves the next") {
+    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kSilent});
+  }
+  SECTION("barriers queue in front of an unseen task") {
+    job.checkpoints(3, 40'000, queued);
+    job.forget_metrics();
+  }
+  SECTION("barriers queue behind back-pressure") {
+    job.checkpoints(3, 40'000, queued);
+    job.back_pressure(Orders);
+  }
+  SECTION("a back-pressured source is late") {
+    job.checkpoints(3, kTimeout, {kSilent, kQuick, kSilent, kSilent});
+    job.back_pressure(Orders);
+  }
+  const Finding finding = job.blamed();
+  CHECK(finding.id == "checkpoints-slow");
+  CHECK(finding.severity == Severity::Warning);
+  CHECK_FALSE(finding.cause);
+}
+
+TEST_CASE("upload threads alone give a verdict of low confidence, and only in several dumps") {
+  JoinJob job;
+  job.evidence.cluster.jobs.clear();
+  job.dumps(2, "AsyncOperations-thread-1", kUpload);
+  CHECK_FALSE(job.slow());
+  job.dumps(3, "AsyncOperations-thread-1", kUpload);
+  CHECK(job.blamed().cause == Cause::CheckpointAsync);
+  CHECK(job.blamed().confidence == Confidence::Low);
+  job.dumps(3, "AsyncOperations-thread-1", {"java.lang.Thread.run", "jdk.internal.misc.Unsafe.park"});
+  CHECK_FALSE(job.slow());
+}
+
+TEST_CASE("a silent input that holds the watermark is named") {
+  JoinJob job;
+  job.sends(Orders, 1, 400);
+  job.sends(Orders, 2, 400);
+  job.sends(Rates, 1, 0);
+  job.sends(Rates, 2, 0);
+  job.watermark(kNow - kHour, kNow - kHour);
+  std::string silent = "Source: rates";
+  SECTION("a whole source") {}
+  SECTION("one subtask") {
+    job.sends(Rates, 1, 400);
+    silent += " (2/2)";
+  }
+  SECTION("before the first watermark") {
+    job.watermark(kNoWatermark, kNoWatermark);
+    job.job().vertices[Sink].description = "Window(TumblingEventTimeWindows(5000), EventTimeTrigger)";
+  }
+  const Faults faults = job.watermarks();
+  REQUIRE(faults.size() == 1);
+  CHECK(faults[0].finding.id == "idle-input");
+  CHECK(faults[0].finding.task == "Join");
+  CHECK(faults[0].finding.evidence.back().text == silent + " sent no records");
+}
+
+TEST_CASE("watermarks that are current, absent or replayed raise nothing") {
+  JoinJob job;
+  job.sends(Orders, 1, 400);
+  job.sends(Rates, 1, 0);
+  SECTION("current") { job.watermark(kNow - 20'000, kNow - 2000); }
+  SECTION("no event time") { job.watermark(kNoWatermark, kNoWatermark); }
+  SECTION("a replay") { job.watermark(kNow - 50 * kHour, kNow - 49 * kHour); }
+  SECTION("ended") { job.watermark(9.2e18, 9.2e18); }
+  CHECK(job.watermarks().empty());
+  CHECK(job.watermarks({Fault{.finding = {.severity = Severity::Bottleneck}, .job = 0}}).empty());
+}
+
+TEST_CASE("behind a bottleneck, a late watermark is its effect") {
+  JoinJob job;
+  job.watermark(kNow - 600'000, kNow - 600'000);
+  const Faults faults = job.watermarks({Fault{.finding = {.severity = Severity::Bottleneck}, .job = 0}});
+  REQUIRE(faults.size() == 1);
+  CHECK(faults[0].finding.id == "watermark-lag");
+}
+
+TEST_CASE("a stuck cancellation is one finding with its stack, and an unbound logger a note") {
+  JoinJob job;
+  const StackId stack = job.stack(
+      {"org.apache.flink.runtime.taskmanager.Task.run", "com.shop.Lookup.map", "sun.nio.ch.Net.poll"});
+  FlinkLog log{.source = job.taskmanager_file(SourceKind::Log), .no_logger_bound = true};
+  for (const std::int64_t ms : {30'000, 60'000}) {
+    log.events.push_back({.kind = LogEventKind::StuckCancellation,
+                          .task = "Join",
+                          .subtask = 2,
+                          .parallelism = 2,
+                          .duration_ms = ms,
+                          .exception = {{.stack = stack}}});
+  }
+  job.evidence.logs.push_back(log);
+  const Faults faults = job.notes();
+  REQUIRE(faults.size() == 2);
+  const Finding& stuck = faults[0].finding;
+  CHECK(stuck.id == "stuck-cancellation");
+  CHECK(stuck.location.value_or(CodeLocation{}).function == "com.shop.Lookup.map");
+  CHECK(stuck.stack.size() == 3);
+  CHECK(stuck.taskmanagers == std::vector<std::string>{"tm-1"});
+  CHECK(stuck.evidence[0].text.ends_with("stuck for up to 60 s"));
+  CHECK(faults[1].finding.id == "no-logger");
+  CHECK(faults[1].finding.severity == Severity::Note);
+}
+
+}  // namespace
+}  // namespace tmprof
