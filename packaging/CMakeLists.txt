@@ -1,6 +1,11 @@
 # What `cmake --install` and `cpack` deliver. Rules and page assets are inside the program.
 include(GNUInstallDirs)
 
+if(TMPROF_STATIC)
+  target_sources(tmprof PRIVATE static_charset.cpp)
+  target_link_options(tmprof PRIVATE LINKER:--wrap=nl_langinfo)
+endif()
+
 set(man_page "${CMAKE_CURRENT_BINARY_DIR}/tmprof.1")
 install(TARGETS tmprof)
 install(CODE "
