@@ -20,7 +20,7 @@ std::string line(std::string_view message, int second = 0,
                      message);
 }
 
-Evidence read(std::string text) { return read_memory({{"file", std::move(text)}}); }
+Evidence read_log(std::string text) { return read_memory({{"file", std::move(text)}}); }
 
 std::vector<LogEvent> events_of(const Evidence& evidence, LogEventKind kind) {
   std::vector<LogEvent> events;
@@ -37,7 +37,7 @@ LogEvent only(const Evidence& evidence, LogEventKind kind) {
   return events.front();
 }
 
-LogEvent only(std::string_view message, LogEventKind kind) { return only(read(line(message)), kind); }
+LogEvent only(std::string_view message, LogEventKind kind) { return only(read_log(line(message)), kind); }
 
 }  // namespace
 
@@ -77,7 +77,7 @@ TEST_CASE("Every common layout gives the same event") {
   CAPTURE(layout);
   std::string text = layout + '\n';
   text.replace(text.find('@'), 1, "Map -> Sink: a - b (2/4)#1 (9f2c) switched from RUNNING to CANCELING.");
-  const LogEvent event = only(read(text), TaskState);
+  const LogEvent event = only(read_log(text), TaskState);
   CHECK(event.task == "Map -> Sink: a - b");
   CHECK((event.subtask == 2 && event.parallelism == 4 && event.attempt == 1));
   CHECK(event.to_state == "CANCELING");
@@ -115,19 +115,19 @@ TEST_CASE("Messages of old and new versions fill their events") {
 TEST_CASE("A checkpoint's epoch number gives the log's zone") {
   const auto text =
       line(fmt::format("Triggering checkpoint 1 @ {} for job ab.", kNineOClock - 330 * 60'000 - 12));
-  CHECK(read(text).logs.at(0).utc_offset_minutes == 330);
+  CHECK(read_log(text).logs.at(0).utc_offset_minutes == 330);
 }
 
 TEST_CASE(
     "A failure takes its attempt and TaskManager from the deployment, and its causes their shared frames") {
   const Evidence evidence =
-      read(line("Deploying Score (1/2) (attempt #3) to tm-1 @ node (dataPort=1)") +
-           line("Score (1/2) (9f2c) switched from RUNNING to FAILED.") +
-           "org.apache.flink.util.SerializedThrowable: java.io.IOException: two\nlines\n"
-           "\tat a.B.wrap(B.java:2) ~[job.jar:?]\n\tat java.lang.Thread.run(Thread.java:1)\n"
-           "\tSuppressed: a.Other\n\t\tat a.B.close(B.java:9)\n\tCaused by: a.Deeper\n"
-           "Caused by: java.lang.OutOfMemoryError: Metaspace. The metaspace error has occurred.\n"
-           "\tat a.B.load(B.java:3)\n\t... 1 more\n");
+      read_log(line("Deploying Score (1/2) (attempt #3) to tm-1 @ node (dataPort=1)") +
+               line("Score (1/2) (9f2c) switched from RUNNING to FAILED.") +
+               "org.apache.flink.util.SerializedThrowable: java.io.IOException: two\nlines\n"
+               "\tat a.B.wrap(B.java:2) ~[job.jar:?]\n\tat java.lang.Thread.run(Thread.java:1)\n"
+               "\tSuppressed: a.Other\n\t\tat a.B.close(B.java:9)\n\tCaused by: a.Deeper\n"
+               "Caused by: java.lang.OutOfMemoryError: Metaspace. The metaspace error has occurred.\n"
+               "\tat a.B.load(B.java:3)\n\t... 1 more\n");
   const LogEvent failure = only(evidence, TaskState);
   CHECK((failure.attempt == 3 && failure.taskmanager == "tm-1"));
   REQUIRE(failure.exception.size() == 2);
@@ -138,10 +138,10 @@ TEST_CASE(
 }
 
 TEST_CASE("A task that does not cancel gives its stack") {
-  const Evidence evidence =
-      read(line("Task 'Score (1/2)#0' did not react to cancelling signal - interrupting; it is stuck for 30 "
-                "seconds in method:") +
-           " java.base@17/java.net.Socket.read(Socket.java:1)\napp//a.B.c(B.java:2)\n\n" + line("Next"));
+  const Evidence evidence = read_log(
+      line("Task 'Score (1/2)#0' did not react to cancelling signal - interrupting; it is stuck for 30 "
+           "seconds in method:") +
+      " java.base@17/java.net.Socket.read(Socket.java:1)\napp//a.B.c(B.java:2)\n\n" + line("Next"));
   const LogEvent stuck = only(evidence, StuckCancellation);
   CHECK((stuck.task == "Score" && stuck.duration_ms == 30'000));
   CHECK(folded(evidence, stuck.exception.at(0).stack) == "a.B.c;java.net.Socket.read");
@@ -152,10 +152,10 @@ TEST_CASE("Running out of memory counts when it is thrown, not when it is mentio
       GENERATE("java.lang.OutOfMemoryError: Java heap space",
                "Exception in thread \"Score (1/2)#0\" java.lang.OutOfMemoryError: Java heap space",
                "Terminating due to java.lang.OutOfMemoryError: Java heap space");
-  CHECK(only(read("1> order 7\n" + thrown + "\n1> order 8\n"), OutOfMemory).detail == "Java heap space");
-  const Evidence mentions =
-      read(line("    -XX:+HeapDumpOnOutOfMemoryError") + line("-XX:OnOutOfMemoryError=kill -9 %p") +
-           " 412:  9  288  java.lang.OutOfMemoryError\n\tat java.lang.OutOfMemoryError.<init>(X.java:1)\n");
+  CHECK(only(read_log("1> order 7\n" + thrown + "\n1> order 8\n"), OutOfMemory).detail == "Java heap space");
+  const Evidence mentions = read_log(
+      line("    -XX:+HeapDumpOnOutOfMemoryError") + line("-XX:OnOutOfMemoryError=kill -9 %p") +
+      " 412:  9  288  java.lang.OutOfMemoryError\n\tat java.lang.OutOfMemoryError.<init>(X.java:1)\n");
   CHECK(events_of(mentions, OutOfMemory).empty());
 }
 
@@ -163,7 +163,7 @@ TEST_CASE("A pasted exception is evidence, once") {
   const std::string pasted =
       "org.apache.flink.util.FlinkRuntimeException: Exceeded checkpoint tolerable failure threshold.\n\tat "
       "a.B.c(B.java:1)\n";
-  CHECK(only(read(pasted + pasted), CheckpointFailureThreshold).line == 1);
+  CHECK(only(read_log(pasted + pasted), CheckpointFailureThreshold).line == 1);
 }
 
 TEST_CASE("A long JSON log keeps its exceptions, its count and its last time") {
@@ -177,7 +177,7 @@ TEST_CASE("A long JSON log keeps its exceptions, its count and its last time") {
   text += record(kNineOClock + 500,
                  R"("Lost","thrown":{"name":"a.Outer","cause":{"name":"java.lang.OutOfMemoryError",)"
                  R"("message":"Java heap space","extendedStackTrace":[{"class":"a.B","method":"c"}]}})");
-  const Evidence evidence = read(text + record(kNineOClock + 501, R"("Tick")"));
+  const Evidence evidence = read_log(text + record(kNineOClock + 501, R"("Tick")"));
   CHECK(folded(evidence, only(evidence, OutOfMemory).exception.at(1).stack) == "a.B.c");
   CHECK(evidence.logs.at(0).last.value().ms == kNineOClock + 501);
   CHECK(evidence.sources.at(0).counts.records == 502U);
@@ -196,15 +196,16 @@ TEST_CASE("Logs in one file are told apart") {
         container, log);
   };
   const Evidence evidence =
-      read(GENERATE_REF(jobmanager + taskmanager, bundled(1, jobmanager) + bundled(2, taskmanager)));
+      read_log(GENERATE_REF(jobmanager + taskmanager, bundled(1, jobmanager) + bundled(2, taskmanager)));
   REQUIRE(evidence.jvms.size() == 2);
   CHECK(evidence.jvms[0].role == JvmRole::JobManager);
   CHECK(evidence.jvms[1].name == "container_1_0001_01_000002");
 }
 
 TEST_CASE("An unbound logger is noted, and another program's log is skipped") {
-  CHECK(read("SLF4J: Defaulting to no-operation (NOP) logger implementation\n").logs.at(0).no_logger_bound);
-  CHECK(read("2026-03-14 09:00:00,000 INFO kafka.Server - Started\n").sources.at(0).kind ==
+  CHECK(
+      read_log("SLF4J: Defaulting to no-operation (NOP) logger implementation\n").logs.at(0).no_logger_bound);
+  CHECK(read_log("2026-03-14 09:00:00,000 INFO kafka.Server - Started\n").sources.at(0).kind ==
         SourceKind::Skipped);
 }
 
@@ -212,7 +213,7 @@ TEST_CASE("A log of endless failures keeps the first and the latest") {
   std::string text;
   for (int i = 0; i < 9000; ++i)
     text += line(fmt::format("Fatal error occurred {} {}", i, std::string(2000, 'x')));
-  const Evidence evidence = read(text);
+  const Evidence evidence = read_log(text);
   const std::vector<LogEvent>& events = evidence.logs.at(0).events;
   CHECK(events.size() < 9000);
   CHECK((events.front().line == 1 && events.back().line == 9000));
@@ -229,7 +230,8 @@ TEST_CASE("top is averaged without its first iteration and the process's total")
         "   52 root 20 0 3,1g 4m 2 R {1} 1,7 0:23.18 Enrich ->+\n\n",
         idle, busy);
   };
-  const Evidence evidence = read(screen("100,0", "5,0") + screen(" 30,0", "90,0") + screen(" 10,0", "70,0"));
+  const Evidence evidence =
+      read_log(screen("100,0", "5,0") + screen(" 30,0", "90,0") + screen(" 10,0", "70,0"));
   const TopCapture& top = evidence.tops.at(0);
   CHECK(top.machine_idle_share.value() == Approx(0.2));
   REQUIRE(top.threads.size() == 2);
@@ -239,6 +241,7 @@ TEST_CASE("top is averaged without its first iteration and the process's total")
 }
 
 TEST_CASE("top's columns are found by their heading, and a lone hot thread is no total") {
-  const Evidence evidence = read("PID S %CPU TIME+ COMMAND\n52 R 99.0 9:00.00 java\n53 S 1.0 0:01.00 java\n");
+  const Evidence evidence =
+      read_log("PID S %CPU TIME+ COMMAND\n52 R 99.0 9:00.00 java\n53 S 1.0 0:01.00 java\n");
   CHECK(evidence.tops.at(0).threads.at(0).cores == Approx(0.99));
 }

@@ -116,7 +116,7 @@ class ChunkWriter {
   std::vector<std::string> strings_;
 };
 
-Evidence read(std::string bytes) { return read_memory({{"file", std::move(bytes)}}); }
+Evidence read_bytes(std::string bytes) { return read_memory({{"file", std::move(bytes)}}); }
 
 using Weights = std::map<std::string, std::uint64_t>;
 
@@ -174,7 +174,7 @@ TEST_CASE("Later async-profilers mix CPU and wall samples, and batch the latter"
       .execution("STATE_DEFAULT")
       .execution("STATE_SLEEPING")
       .wall(1000);
-  const Evidence evidence = read(chunk.bytes());
+  const Evidence evidence = read_bytes(chunk.bytes());
   CHECK(evidence.sources.at(0).counts.samples == 1002U);
   CHECK(weights(evidence, SampleKind::Cpu) == Weights{{"|a.B.c", 1}});
   CHECK(weights(evidence, SampleKind::Wall) == Weights{{"|a.B.c", 1001}});
@@ -195,13 +195,13 @@ TEST_CASE("A JFR length that lies costs no more than its chunk") {
     bad = ChunkWriter().event(1, std::string(4, '\0') + "\1\5" + ChunkWriter::number(1ULL << 50U)).bytes();
   }
   SECTION("a cut file") { bad.resize(80); }
-  const Evidence evidence = read(good + bad);
+  const Evidence evidence = read_bytes(good + bad);
   CHECK(evidence.sources.at(0).counts.samples == expected);
   CHECK(warns_of(evidence, "JFR chunk at byte " + std::to_string(good.size())));
 }
 
 TEST_CASE("A JFR file of the old format is refused by name") {
-  const Evidence evidence = read(std::string("FLR\0\0\0\0\11", 8) + std::string(100, '\0'));
+  const Evidence evidence = read_bytes(std::string("FLR\0\0\0\0\11", 8) + std::string(100, '\0'));
   CHECK(evidence.sources.at(0).kind == SourceKind::Skipped);
   CHECK(warns_of(evidence, "format 0.9"));
 }
@@ -230,7 +230,7 @@ TEST_CASE("A packed page drawn downwards is not taken for a reversed one") {
 
 TEST_CASE("A cut page keeps its total and warns") {
   const std::string page = bytes_of(in_source("testdata/recordings/cpu.html"));
-  const Evidence evidence = read(page.substr(0, page.size() / 2));
+  const Evidence evidence = read_bytes(page.substr(0, page.size() / 2));
   CHECK(evidence.sources.at(0).counts.samples == recording("cpu.html").sources.at(0).counts.samples);
   CHECK(warns_of(evidence, "cut short"));
 }

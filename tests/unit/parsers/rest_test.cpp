@@ -21,7 +21,7 @@ std::string with_ids(std::string text) {
   return text;
 }
 
-Evidence read(std::vector<MemoryFile> files) {
+Evidence read_replies(std::vector<MemoryFile> files) {
   for (MemoryFile& file : files) file = {with_ids(file.path), with_ids(file.bytes)};
   return read_memory(files);
 }
@@ -76,7 +76,7 @@ TEST_CASE("A reply finds its vertex by an id or a name in its path") {
   const std::string path =
       GENERATE("jobs/$J/vertices/$2/backpressure.json", "jobs_$J_vertices_$2_backpressure", "bp-$2.json",
                "backpressure-sink-store.json");
-  const Evidence evidence = read({{path, kBackPressure}, {"job.json", job_reply()}});
+  const Evidence evidence = read_replies({{path, kBackPressure}, {"job.json", job_reply()}});
   REQUIRE(evidence.cluster.jobs.size() == 1);
   REQUIRE(evidence.cluster.jobs[0].vertices.size() == 2);
   const BackPressureRatios ratios = evidence.cluster.jobs[0].vertices[1].subtasks.at(1).ratios.value();
@@ -85,16 +85,16 @@ TEST_CASE("A reply finds its vertex by an id or a name in its path") {
 }
 
 TEST_CASE("A reply that names no vertex is not given to one") {
-  const Evidence evidence = read({{"backpressure.json", kBackPressure}, {"job.json", job_reply()}});
+  const Evidence evidence = read_replies({{"backpressure.json", kBackPressure}, {"job.json", job_reply()}});
   CHECK(evidence.cluster.jobs.at(0).vertices.at(2).id.empty());
   CHECK(warns_of(evidence, "backpressure.json: this reply does not say which vertex"));
 }
 
 TEST_CASE("Jobs stay apart, and a reply without a job goes to the one that runs") {
-  const Evidence evidence = read({{"new.json", job_reply()},
-                                  {"old.json", job_reply("$K", "CANCELED")},
-                                  {"jobs/$K/vertices/$2.json", vertex_reply(1, 10)},
-                                  {"vertex.json", vertex_reply(2, 20)}});
+  const Evidence evidence = read_replies({{"new.json", job_reply()},
+                                          {"old.json", job_reply("$K", "CANCELED")},
+                                          {"jobs/$K/vertices/$2.json", vertex_reply(1, 10)},
+                                          {"vertex.json", vertex_reply(2, 20)}});
   REQUIRE(evidence.cluster.jobs.size() == 2);
   CHECK(evidence.cluster.jobs[0].vertices[1].subtasks.at(2).counters.at(0).busy_ms == 20);
   CHECK(evidence.cluster.jobs[1].vertices[1].subtasks.at(2).counters.at(0).busy_ms == 10);
@@ -106,7 +106,7 @@ TEST_CASE("Repeated readings give a series of counters, and the latest gauges") 
       {{"name":"All","count":1,"time":{0}}},{{"name":"G1_Young_Generation","count":1,"time":{0}}}]}}}})",
                        ms);
   };
-  const Evidence evidence = read({
+  const Evidence evidence = read_replies({
       {"x/manifest.json",
        R"({"tmprof_manifest":1,"start_ms":1,"end_ms":9,"utc_offset_minutes":-300,"missing":["No log."],
          "files":[{"path":"tm.1.json","time_ms":100},{"path":"tm.json","time_ms":200},{"path":"p.txt","time_ms":7,"kind":"wall"}]})"},
@@ -135,13 +135,13 @@ TEST_CASE("Repeated readings give a series of counters, and the latest gauges") 
 }
 
 TEST_CASE("A later manifest is read with a warning") {
-  const Evidence evidence = read({{"manifest.json", R"({"tmprof_manifest":2,"start_ms":5})"}});
+  const Evidence evidence = read_replies({{"manifest.json", R"({"tmprof_manifest":2,"start_ms":5})"}});
   CHECK(evidence.captures.at(0).start_ms == 5);
   CHECK(warns_of(evidence, "version 2"));
 }
 
 TEST_CASE("A plan alone gives the vertices upstream first, and Flink 1.9 its one failure") {
-  const Evidence evidence = read(
+  const Evidence evidence = read_replies(
       {{"a",
         R"({"plan":{"jid":"$J","nodes":[{"id":"$2","description":"A -&gt; B","inputs":[{"id":"$1"}]},{"id":"$1"}]}})"},
        {"b", R"j({"root-exception":"a.Boom: no\n\tat a.B.c(B.java:1)\n","timestamp":4,
@@ -154,7 +154,7 @@ TEST_CASE("A plan alone gives the vertices upstream first, and Flink 1.9 its one
 }
 
 TEST_CASE("The history server's archive is read as the replies in it") {
-  const Evidence evidence = read(
+  const Evidence evidence = read_replies(
       {{"$J",
         R"({"archive":[{"path":"/jobs/$J/checkpoints/config","json":"{\"min_pause\":7,\"max_concurrent\":1}"}]})"}});
   CHECK(evidence.cluster.jobs.at(0).id == kJob);
@@ -164,8 +164,8 @@ TEST_CASE("The history server's archive is read as the replies in it") {
 TEST_CASE("Replies without data are Flink's, and other JSON is not") {
   const char* empty =
       GENERATE(R"({"status":"deprecated"})", R"({"endTimestamp":-3,"data":null})", "[]", R"({"jobs":[]})");
-  const Evidence evidence =
-      read({{"a", empty}, {"b", R"({"name":"left-pad","id":3})"}, {"c", R"({"errors":["Not found."]})"}});
+  const Evidence evidence = read_replies(
+      {{"a", empty}, {"b", R"({"name":"left-pad","id":3})"}, {"c", R"({"errors":["Not found."]})"}});
   CHECK(evidence.sources.at(0).kind == SourceKind::Rest);
   CHECK(evidence.sources.at(1).kind == SourceKind::Skipped);
   CHECK(evidence.cluster.jobs.empty());
@@ -180,8 +180,8 @@ TEST_CASE("The Web UI's dumps are read below a prompt, one after another, and as
         line);
   };
   const std::string cut = reply(3).substr(0, reply(3).size() - 30);
-  const Evidence evidence =
-      read({{"a", "$ curl -i x\r\nHTTP/1.1 200 OK\r\n\r\n" + reply(1) + reply(2) + "\nSat 14 Mar\n" + cut}});
+  const Evidence evidence = read_replies(
+      {{"a", "$ curl -i x\r\nHTTP/1.1 200 OK\r\n\r\n" + reply(1) + reply(2) + "\nSat 14 Mar\n" + cut}});
   const SourceCounts& counts = evidence.sources.at(0).counts;
   CHECK(counts.dumps == 3U);
   CHECK(counts.threads == 5U);
@@ -190,8 +190,9 @@ TEST_CASE("The Web UI's dumps are read below a prompt, one after another, and as
 }
 
 TEST_CASE("JSON that is damaged or nested without end is refused with its place") {
-  CHECK(warns_of(read({{"a", R"({"jid":"$J","name":"x",!!"state":"RUNNING"})"}}), "damaged at byte"));
-  const Evidence deep = read({{"a", R"({"jid":"$J","name":"x","plan":)" + std::string(100'000, '[')}});
+  CHECK(warns_of(read_replies({{"a", R"({"jid":"$J","name":"x",!!"state":"RUNNING"})"}}), "damaged at byte"));
+  const Evidence deep =
+      read_replies({{"a", R"({"jid":"$J","name":"x","plan":)" + std::string(100'000, '[')}});
   CHECK(warns_of(deep, "levels"));
   CHECK(deep.cluster.jobs.at(0).name == "x");
 }
@@ -208,7 +209,7 @@ TEST_CASE("jcmd's JSON gives stacks, and from JDK 25 locks") {
 }
 
 TEST_CASE("The actuator's JSON gives stacks and lock owners") {
-  const Evidence evidence = read({{"a", R"({"threads":[
+  const Evidence evidence = read_replies({{"a", R"({"threads":[
     {"threadName":"A","threadId":1,"threadState":"BLOCKED","lockName":"a.L@1f","lockOwnerId":2,"lockOwnerName":"B",
      "stackTrace":[{"className":"a.B","methodName":"in","lineNumber":3},{"className":"a.B","methodName":"out"}]},
     {"threadName":"B","threadId":2,"threadState":"RUNNABLE","lockOwnerId":-1,"stackTrace":[]}]})"}});
