@@ -66,7 +66,7 @@ void continue_chain(const Incident& incident, std::size_t job, Fault& fault, Fau
   const std::string checkpoints = checkpoint_symptom(history, trouble);
   if (!checkpoints.empty() && !is_outage(finding) && !is_checkpoints_own(finding)) {
     const bool queued = fault.task && !incident.tasks[*fault.task].is_source();
-    finding.chain.push_back(checkpoints + (queued ? ", since their barriers queue behind the backlog" : ""));
+    finding.chain.push_back(checkpoints + (queued ? ", because barriers queue behind the backlog" : ""));
     symptoms.push_back(symptom(incident, job, "checkpoints-delayed",
                                checkpoints + ": the bottleneck delays the checkpoints, not the reverse",
                                "checkpoint_expired"));

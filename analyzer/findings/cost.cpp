@@ -12,25 +12,44 @@ using namespace threshold;
 
 std::string_view usual_play(Cause cause) {
   switch (cause) {
-    case Cause::UserCpu: return "user-cpu";
-    case Cause::Regex: return "regex-matching";
-    case Cause::SyncHttp: return "sync-http";
-    case Cause::ExternalIo: return "external-io";
-    case Cause::UserWait: return "user-wait";
-    case Cause::LockContention: return "lock-contention";
-    case Cause::Deadlock: return "deadlock";
-    case Cause::StateBackend: return "state-access";
-    case Cause::Serialization: return "serialization";
-    case Cause::Python: return "python";
-    case Cause::Compression: return "compression";
-    case Cause::Crypto: return "crypto";
-    case Cause::Logging: return "logging";
-    case Cause::Window: return "window-sliding";
-    case Cause::Cep: return "cep";
-    case Cause::AsyncCapacity: return "async-capacity";
-    case Cause::CheckpointSync: return "checkpoint-sync";
-    case Cause::SlowOpen: return "slow-open";
-    default: return "capacity";
+    case Cause::UserCpu:
+      return "user-cpu";
+    case Cause::Regex:
+      return "regex-matching";
+    case Cause::SyncHttp:
+      return "sync-http";
+    case Cause::ExternalIo:
+      return "external-io";
+    case Cause::UserWait:
+      return "user-wait";
+    case Cause::LockContention:
+      return "lock-contention";
+    case Cause::Deadlock:
+      return "deadlock";
+    case Cause::StateBackend:
+      return "state-access";
+    case Cause::Serialization:
+      return "serialization";
+    case Cause::Python:
+      return "python";
+    case Cause::Compression:
+      return "compression";
+    case Cause::Crypto:
+      return "crypto";
+    case Cause::Logging:
+      return "logging";
+    case Cause::Window:
+      return "window-sliding";
+    case Cause::Cep:
+      return "cep";
+    case Cause::AsyncCapacity:
+      return "async-capacity";
+    case Cause::CheckpointSync:
+      return "checkpoint-sync";
+    case Cause::SlowOpen:
+      return "slow-open";
+    default:
+      return "capacity";
   }
 }
 
@@ -42,7 +61,8 @@ void for_each_working(const Tally& samples, Visit visit) {
   }
 }
 
-// The user's computation is a cause only where one of their functions does it; a little in each is ordinary work.
+// The user's computation is a cause only where one of their functions does it; a little in each is ordinary
+// work.
 double costliest_user_function(const Incident& incident, const Tally& samples) {
   Ranking<std::string_view> classes;
   for_each_working(samples, [&](const Reading& reading, double weight) {
@@ -71,13 +91,14 @@ void choose_cause(const Incident& incident, const Tally& samples, Cost& cost) {
   cost.sampled_cause = cost.cause;
 }
 
-// On JDK 8 a loop without safepoints never shows in a dump: every dump is taken at the first safepoint after it.
+// On JDK 8 a loop without safepoints never shows in a dump: every dump is taken at the first safepoint after
+// it.
 bool is_hidden_loop(const Tally& samples) {
   Ranking<const Reading*> stacks;
   for_each_working(samples, [&](const Reading& reading, double weight) { stacks.add(&reading, weight); });
   const auto [reading, weight] = stacks.top();
-  return weight >= kSamplesForMedium && weight >= kSameStack * stacks.total() && reading->cause == Cause::Capacity &&
-         !reading->landmarks.has(Landmark::Sql);
+  return weight >= kSamplesForMedium && weight >= kSameStack * stacks.total() &&
+         reading->cause == Cause::Capacity && !reading->landmarks.has(Landmark::Sql);
 }
 
 // The function is chosen before the stack, since one function's cost may be spread over many stacks.
@@ -89,10 +110,12 @@ const Reading* find_typical(const Incident& incident, const Tally& samples, Caus
   for_each_working(samples, [&](const Reading& reading, double weight) {
     if (reading.cause == cause) functions.add(owner(reading), weight);
   });
-  // A stack that was cut, or lost an inlined frame, has no owner; a fair share of those that have one outweighs it.
+  // A stack that was cut, or lost an inlined frame, has no owner; a fair share of those that have one
+  // outweighs it.
   const auto ranked = functions.sorted();
   if (ranked.empty()) return nullptr;
-  const bool second = ranked[0].key.empty() && ranked.size() > 1 && ranked[1].weight >= kLeadingCause * functions.total();
+  const bool second =
+      ranked[0].key.empty() && ranked.size() > 1 && ranked[1].weight >= kLeadingCause * functions.total();
   const std::string_view function = ranked[second ? 1 : 0].key;
 
   // Dumps have line numbers, which profiles lack.
@@ -124,7 +147,8 @@ std::optional<Helper> find_helper(const Incident& incident, const Reading& waite
         for (const Observation& seen : tally->observations()) {
           const Reading& reading = *seen.reading;
           if (!reading.working() || !reading.user_frame || reading.cause == Cause::UserWait) continue;
-          if (same_class && !is_waiters_class(reading.user_frame) && !is_waiters_class(reading.entry_frame)) continue;
+          if (same_class && !is_waiters_class(reading.user_frame) && !is_waiters_class(reading.entry_frame))
+            continue;
           work.add(seen, tally->sources().front());
         }
       }
@@ -132,7 +156,8 @@ std::optional<Helper> find_helper(const Incident& incident, const Reading& waite
     Ranking<Cause> causes;
     for_each_working(work, [&](const Reading& reading, double weight) { causes.add(reading.cause, weight); });
     helper.samples = causes.top().weight;
-    if (causes.empty() || helper.samples < waited * (same_class ? kHelperOfSameClass : kHelperOfSamePackage)) continue;
+    if (causes.empty() || helper.samples < waited * (same_class ? kHelperOfSameClass : kHelperOfSamePackage))
+      continue;
     helper.reading = find_typical(incident, work, causes.top().key);
     helper.thread = std::ranges::find(work.observations(), helper.reading, &Observation::reading)->thread;
     helper.sources = work.sources();
@@ -158,8 +183,9 @@ void choose_play(const Tally& samples, Cost& cost) {
   cost.blocked_share = plays.empty() ? 0 : blocked / plays.total();
   if (cost.cause == Cause::Regex) {
     const double compiling = plays.share_of("regex-compile");
-    cost.detail = fmt::format("{} of the regex time is matching{}, and {} compiling", words::percent(1 - compiling),
-                              cost.play == "regex-backtracking" ? ", mostly backtracking" : "", words::percent(compiling));
+    cost.detail = fmt::format(
+        "{} of the regex time is matching{}, and {} compiling", words::percent(1 - compiling),
+        cost.play == "regex-backtracking" ? ", mostly backtracking" : "", words::percent(compiling));
   }
 }
 
@@ -167,13 +193,22 @@ void choose_play(const Tally& samples, Cost& cost) {
 
 Cost find_cost(const Incident& incident, const Tally& samples, std::span<const JvmId> jvms) {
   Cost cost;
-  for_each_working(samples, [&](const Reading& reading, double weight) { cost.causes.add(reading.cause, weight); });
+  for_each_working(samples,
+                   [&](const Reading& reading, double weight) { cost.causes.add(reading.cause, weight); });
   choose_cause(incident, samples, cost);
   cost.typical = find_typical(incident, samples, cost.sampled_cause);
   choose_play(samples, cost);
 
   if (cost.cause == Cause::UserWait) {
-    cost.helper = find_helper(incident, *cost.typical, cost.causes.weight_of(Cause::UserWait), jvms);
+    // Flink's flame graph samples the task alone, so its waits have no helper's samples to be compared with.
+    double waited = 0;
+    for (const Observation& seen : samples.observations()) {
+      if (seen.reading->working() && seen.reading->cause == Cause::UserWait &&
+          seen.thread != ThreadId::Unknown)
+        waited += seen.weight;
+    }
+    cost.helper = find_helper(incident, *cost.typical,
+                              waited > 0 ? waited : cost.causes.weight_of(Cause::UserWait), jvms);
   }
   if (cost.helper) {
     const Reading& work = *cost.helper->reading;

@@ -23,16 +23,12 @@ struct Knot {
   std::size_t dumps_showing = 0;
 };
 
-std::string_view name_of(const Incident& incident, const ThreadSnapshot& thread) {
-  const Symbols& symbols = *incident.evidence.symbols;
-  return symbols.name(symbols.thread(thread.thread).name);
-}
-
 bool never_moves(const JvmActivity& jvm, const ThreadSnapshot& thread) {
   constexpr double kIdleCpuMs = 1;
   return std::ranges::all_of(jvm.dumps, [&](const ThreadDump* dump) {
     const auto same = std::ranges::find(dump->threads, thread.thread, &ThreadSnapshot::thread);
-    return same == dump->threads.end() || (same->stack == thread.stack && thread.cpu_ms - same->cpu_ms < kIdleCpuMs);
+    return same == dump->threads.end() ||
+           (same->stack == thread.stack && thread.cpu_ms - same->cpu_ms < kIdleCpuMs);
   });
 }
 
@@ -43,22 +39,29 @@ std::vector<std::uint32_t> find_initialisers(const Incident& incident, const Thr
   for (std::uint32_t i = 0; i < dump.threads.size(); ++i) {
     if (dump.threads[i].wait != WaitKind::ClassInit) continue;
     incident.evidence.symbols->unwind(dump.threads[i].stack, frames);
-    const auto initialises = [&](FrameId frame) { return incident.classes.function(frame).ends_with(".<clinit>"); };
+    const auto initialises = [&](FrameId frame) {
+      return incident.classes.function(frame).ends_with(".<clinit>");
+    };
     if (std::ranges::any_of(frames, initialises)) members.push_back(i);
   }
   return members;
 }
 
-// A thread parks for good while it holds a lock, and a helper that might wake it needs that lock. The JVM sees
-// no cycle, since a latch has no owner.
-std::vector<std::uint32_t> find_latch_knot(const Incident& incident, const JvmActivity& jvm, const ThreadDump& dump) {
+// A thread parks for good while it holds a lock, and a helper that might wake it needs that lock. The JVM
+// sees no cycle, since a latch has no owner.
+std::vector<std::uint32_t> find_latch_knot(const Incident& incident, const JvmActivity& jvm,
+                                           const ThreadDump& dump) {
   if (jvm.dumps.size() < threshold::kSeveralDumps) return {};
   for (std::uint32_t i = 0; i < dump.threads.size(); ++i) {
     const ThreadSnapshot& helper = dump.threads[i];
-    if (helper.lock_owner == ThreadSnapshot::kNoOwner || incident.roles[index_of(helper.thread)].runs_subtask()) continue;
+    if (helper.lock_owner == ThreadSnapshot::kNoOwner ||
+        incident.roles[index_of(helper.thread)].runs_subtask())
+      continue;
     const ThreadSnapshot& holder = dump.threads[helper.lock_owner];
-    const bool parked = holder.state == ThreadState::Waiting && incident.reader.read(holder.stack, Stopped::No).working();
-    if (parked && never_moves(jvm, holder) && never_moves(jvm, helper)) return {static_cast<std::uint32_t>(helper.lock_owner), i};
+    const bool parked =
+        holder.state == ThreadState::Waiting && incident.reader.read(holder.stack, Stopped::No).working();
+    if (parked && never_moves(jvm, holder) && never_moves(jvm, helper))
+      return {static_cast<std::uint32_t>(helper.lock_owner), i};
   }
   return {};
 }
@@ -81,9 +84,11 @@ std::vector<Knot> find_knots(const Incident& incident, JvmId id) {
   auto members = find_initialisers(incident, last);
   std::erase_if(members, [&](std::uint32_t member) { return !never_moves(jvm, last.threads[member]); });
   if (members.size() > 1) {
-    knots.push_back({id, &last, members, "each initialise a class that another of them needs", false, jvm.dumps.size()});
+    knots.push_back(
+        {id, &last, members, "each initialise a class that another of them needs", false, jvm.dumps.size()});
   } else if (members = find_latch_knot(incident, jvm, last); !members.empty()) {
-    knots.push_back({id, &last, members, "wait for each other, one on a latch and one for its lock", false, jvm.dumps.size()});
+    knots.push_back({id, &last, members, "wait for each other, one on a latch and one for its lock", false,
+                     jvm.dumps.size()});
   }
   return knots;
 }
@@ -114,13 +119,14 @@ Fault describe(const Incident& incident, const Knot& knot, const ThreadSnapshot&
   std::vector<std::string> names;
   names.reserve(knot.members.size());
   for (const std::uint32_t member : knot.members) {
-    names.push_back(fmt::format("\"{}\"", name_of(incident, knot.dump->threads[member])));
+    names.push_back(fmt::format("\"{}\"", name_of(incident, knot.dump->threads[member].thread)));
   }
   finding.chain = {fmt::format("{} {}", words::list(names), knot.how)};
-  finding.evidence.push_back(incident.fact(
-      fmt::format("{} of {} of {} show it", knot.dumps_showing, words::count(incident.jvms[index_of(knot.jvm)].dumps.size(), "dump"),
-                  incident.jvm_name(knot.jvm)),
-      std::array{knot.dump->source}));
+  finding.evidence.push_back(
+      incident.fact(fmt::format("{} of {} of {} show it", knot.dumps_showing,
+                                words::count(incident.jvms[index_of(knot.jvm)].dumps.size(), "dump"),
+                                incident.jvm_name(knot.jvm)),
+                    std::array{knot.dump->source}));
   return fault;
 }
 
@@ -143,7 +149,8 @@ class DeadlockFinder {
   Faults finish() {
     for (Fault& fault : faults_) {
       Finding& finding = fault.finding;
-      // Threads that no task waits for are a leak, not an outage; in a JVM without tasks they are all there is.
+      // Threads that no task waits for are a leak, not an outage; in a JVM without tasks they are all there
+      // is.
       finding.severity = fault.task || incident_.tasks.empty() ? Severity::Bottleneck : Severity::Warning;
       if (!fault.task) {
         finding.headline = fmt::format("Threads of {} are deadlocked", words::list(finding.taskmanagers));
@@ -154,7 +161,8 @@ class DeadlockFinder {
       finding.skewed = task.skewed;
       finding.headline = subject_of(task, finding.subtasks.size()) + " is deadlocked";
       finding.chain.push_back(fmt::format("{} processes nothing", subject_of(task, finding.subtasks.size())));
-      const bool all_seen = task.subtasks_seen() >= std::min(task.subtasks.size(), threshold::kRepresentativeSubtasks);
+      const bool all_seen =
+          task.subtasks_seen() >= std::min(task.subtasks.size(), threshold::kRepresentativeSubtasks);
       if (!all_seen) finding.confidence = Confidence::Medium;
     }
     return std::move(faults_);

@@ -9,11 +9,6 @@
 namespace tmprof {
 namespace {
 
-std::string_view name_of(const Incident& incident, ThreadId thread) {
-  const Symbols& symbols = *incident.evidence.symbols;
-  return symbols.name(symbols.thread(thread).name);
-}
-
 LockLink link_of(const Incident& incident, const ThreadSnapshot& thread) {
   const Symbols& symbols = *incident.evidence.symbols;
   LockLink link{std::string(name_of(incident, thread.thread))};
@@ -27,18 +22,25 @@ LockLink link_of(const Incident& incident, const ThreadSnapshot& thread) {
 
 }  // namespace
 
+std::string_view name_of(const Incident& incident, ThreadId thread) {
+  const Symbols& symbols = *incident.evidence.symbols;
+  return symbols.name(symbols.thread(thread).name);
+}
+
 std::vector<std::uint32_t> follow_owners(const ThreadDump& dump, std::uint32_t first) {
   constexpr std::size_t kLongestChain = 32;
   std::vector<std::uint32_t> chain{first};
   while (chain.size() < kLongestChain) {
     const std::int32_t owner = dump.threads[chain.back()].lock_owner;
-    if (owner == ThreadSnapshot::kNoOwner || std::ranges::count(chain, static_cast<std::uint32_t>(owner)) > 0) break;
+    if (owner == ThreadSnapshot::kNoOwner || std::ranges::count(chain, static_cast<std::uint32_t>(owner)) > 0)
+      break;
     chain.push_back(owner);
   }
   return chain;
 }
 
-std::optional<LockHolder> find_lock_holder(const Incident& incident, const std::vector<const Subtask*>& subtasks) {
+std::optional<LockHolder> find_lock_holder(const Incident& incident,
+                                           const std::vector<const Subtask*>& subtasks) {
   std::map<JvmId, std::set<ThreadId>> waiters;
   for (const Subtask* subtask : subtasks) {
     if (subtask->jvm) waiters[*subtask->jvm].insert(subtask->threads.begin(), subtask->threads.end());
@@ -49,7 +51,9 @@ std::optional<LockHolder> find_lock_holder(const Incident& incident, const std::
   for (const auto& [jvm, threads] : waiters) {
     for (const ThreadDump* dump : incident.jvms[index_of(jvm)].dumps) {
       for (std::uint32_t i = 0; i < dump->threads.size(); ++i) {
-        if (dump->threads[i].lock_owner == ThreadSnapshot::kNoOwner || !threads.contains(dump->threads[i].thread)) continue;
+        if (dump->threads[i].lock_owner == ThreadSnapshot::kNoOwner ||
+            !threads.contains(dump->threads[i].thread))
+          continue;
         const ThreadSnapshot& holder = dump->threads[follow_owners(*dump, i).back()];
         names.add(name_of(incident, holder.thread));
         readings.add(&incident.reader.read(holder.stack, stopped_state(holder)));
@@ -58,7 +62,8 @@ std::optional<LockHolder> find_lock_holder(const Incident& incident, const std::
     }
   }
   if (names.empty()) return std::nullopt;
-  return LockHolder{std::string(names.top().key), readings.top().key, names.top().weight == names.total(), sources};
+  return LockHolder{std::string(names.top().key), readings.top().key, names.top().weight == names.total(),
+                    sources};
 }
 
 std::vector<LockChain> find_lock_chains(const Incident& incident) {
@@ -69,12 +74,15 @@ std::vector<LockChain> find_lock_chains(const Incident& incident) {
     const auto note = [&](const ThreadDump& dump, const std::vector<std::uint32_t>& members, bool deadlock) {
       std::vector<std::string_view> names;
       names.reserve(members.size());
-      for (const std::uint32_t member : members) names.push_back(name_of(incident, dump.threads[member].thread));
+      for (const std::uint32_t member : members)
+        names.push_back(name_of(incident, dump.threads[member].thread));
       if (deadlock) std::sort(names.begin(), names.end());
       const auto [slot, added] = slots.try_emplace(names, chains.size());
       if (added) {
-        LockChain& chain = chains.emplace_back(LockChain{incident.jvm_name(static_cast<JvmId>(jvm)), {}, deadlock});
-        for (const std::uint32_t member : members) chain.links.push_back(link_of(incident, dump.threads[member]));
+        LockChain& chain =
+            chains.emplace_back(LockChain{incident.jvm_name(static_cast<JvmId>(jvm)), {}, deadlock});
+        for (const std::uint32_t member : members)
+          chain.links.push_back(link_of(incident, dump.threads[member]));
       }
       ++chains[slot->second].dumps;
     };
@@ -82,9 +90,12 @@ std::vector<LockChain> find_lock_chains(const Incident& incident) {
       for (const auto& cycle : dump->deadlocks) note(*dump, cycle, true);
       for (std::uint32_t i = 0; i < dump->threads.size(); ++i) {
         const ThreadSnapshot& thread = dump->threads[i];
-        if (thread.lock_owner == ThreadSnapshot::kNoOwner || !incident.roles[index_of(thread.thread)].runs_subtask()) continue;
+        if (thread.lock_owner == ThreadSnapshot::kNoOwner ||
+            !incident.roles[index_of(thread.thread)].runs_subtask())
+          continue;
         // A legacy source's task thread waits for the checkpoint lock whenever the source is at work.
-        if (incident.reader.read(thread.stack, stopped_state(thread)).activity == Activity::CheckpointLock) continue;
+        if (incident.reader.read(thread.stack, stopped_state(thread)).activity == Activity::CheckpointLock)
+          continue;
         const std::vector<std::uint32_t> members = follow_owners(*dump, i);
         if (dump->threads[members.back()].lock_owner == ThreadSnapshot::kNoOwner) note(*dump, members, false);
       }

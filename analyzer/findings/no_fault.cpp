@@ -63,7 +63,7 @@ class Doubts {
                                       shorten(task.name)));
         return;
       }
-      const double bar = is_measured(subtask) ? (subtask.metrics ? kFlatOut : kTimeToSpare) : kTimeToSpare;
+      const double bar = subtask.metrics ? kFlatOut : kTimeToSpare;
       if (subtask.busy >= bar || (!is_measured(subtask) && task.busy >= kBusyEnoughToBlame)) {
         doubts_.push_back(
             fmt::format("{} was caught at work too often to call it idle, and too seldom to blame it",
@@ -78,19 +78,20 @@ class Doubts {
     for (const Task& task : incident_.tasks) {
       for (const Subtask& subtask : task.subtasks) {
         restarting |= subtask.last_attempt > subtask.first_attempt;
+        if (!subtask.status.empty() || subtask.sample_count() == 0) continue;
         // A later attempt may be old news, but only a log, or a good look, can show that it lasts.
-        const bool vouched = !subtask.status.empty() || (is_well_seen(subtask) && seen_throughout(subtask));
-        restarting |= subtask.last_attempt > 0 && !vouched;
+        restarting |= !seen_throughout(subtask) || (subtask.last_attempt > 0 && !is_well_seen(subtask));
       }
     }
-    if (restarting)
-      doubts_.emplace_back("Tasks are being restarted, and only the JobManager's log can say why");
+    if (restarting) doubts_.emplace_back("Tasks stop or restart, and only the JobManager's log can say why");
   }
 
   bool seen_throughout(const Subtask& subtask) const {
     const JvmActivity& jvm = incident_.jvms[index_of(*subtask.jvm)];
+    const Tally& wall = subtask.samples.wall;
+    const double ticks = wall.total() + wall.count(Activity::GcPause) + wall.count(Activity::Unreadable);
     return subtask.samples.dumps.total() >= jvm.dumps.size() &&
-           subtask.samples.wall.total() >= kSaturated * jvm.wall_ticks;
+           (ticks == 0 || ticks >= kSaturated * jvm.wall_ticks);
   }
 
   // Dumps are taken between pauses, so GC trouble shows in them only as tasks that are all a little busy.
@@ -100,7 +101,8 @@ class Doubts {
     for (const Task& task : incident_.tasks) {
       for (const Subtask& subtask : task.subtasks) {
         if (!subtask.jvm || subtask.metrics) continue;
-        working[index_of(*subtask.jvm)] += subtask.samples.dumps.busy();
+        working[index_of(*subtask.jvm)] += subtask.samples.dumps.count_if(
+            [](const Reading& seen) { return seen.working() && !seen.blocked; });
         samples[index_of(*subtask.jvm)] += subtask.samples.dumps.total();
       }
     }
@@ -169,9 +171,9 @@ Fault healthy(const Incident& incident, const Faults& warnings) {
       if (subtask.status == "FINISHED") continue;
       ++subtasks;
       well_seen &= is_well_seen(subtask);
-      // Stacks cannot tell idle from back-pressured, so a task that none of them shows may be the bottleneck.
-      measured &= subtask.metrics.has_value() ||
-                  (subtask.samples.wall.total() > 0 && subtask.samples.dumps.total() > 0);
+
+      // A job that waits for barriers has the stacks of an idle one, so stacks alone never make it certain.
+      measured &= subtask.metrics.has_value();
       gc_checked &= subtask.jvm && incident.paused_share(*subtask.jvm);
       for (const Tally* tally : {&subtask.samples.dumps, &subtask.samples.wall}) {
         sources.insert(sources.end(), tally->sources().begin(), tally->sources().end());
@@ -186,6 +188,11 @@ Fault healthy(const Incident& incident, const Faults& warnings) {
       sources));
   if (!gc_checked)
     finding.evidence.push_back({"GC was not checked: there is no GC log for some TaskManagers"});
+  if (incident.history.jobs.empty()) {
+    finding.evidence.push_back(
+        {"Checkpoints and watermarks were not checked: only the JobManager's log and REST replies show "
+         "them"});
+  }
   if (!well_seen)
     finding.evidence.push_back(
         {"One or two dumps are a glimpse: a fault that comes and goes would be missed"});

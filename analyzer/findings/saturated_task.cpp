@@ -46,7 +46,8 @@ std::pair<std::string, std::string> explain_skew(const Incident& incident, const
     if (head->inputs.size() != 1 || head->inputs[0].ship_strategy != "FORWARD") break;
     head = &incident.tasks[head->inputs[0].task];
   }
-  if (head->is_source()) return {"few-source-splits", "The source gives its data to only some of the subtasks"};
+  if (head->is_source())
+    return {"few-source-splits", "The source gives its data to only some of the subtasks"};
   const auto is_keyed = [](const TaskInput& input) { return input.ship_strategy == "HASH"; };
   if (!head->inputs_known || std::ranges::any_of(head->inputs, is_keyed)) {
     return {"hot-key", "A few keys seem to carry most of the work, and one key is always one subtask's"};
@@ -65,7 +66,8 @@ void fit_advice(const Incident& incident, const Suspect& suspect, Fault& fault) 
   if (cost.typical != nullptr && cost.typical->landmarks.has(Landmark::Sink)) facts.insert("in_sink");
 
   const bool parsing = cost.cause == Cause::Serialization && cost.play != "kryo";
-  if (facts.contains("in_sink") && (parsing || cost.cause == Cause::Regex)) fault.more_plays.emplace_back("parsing-in-sink");
+  if (facts.contains("in_sink") && (parsing || cost.cause == Cause::Regex))
+    fault.more_plays.emplace_back("parsing-in-sink");
   if (cost.cause == Cause::UserCpu && cost.typical->landmarks.has(Landmark::WindowFiring)) {
     fault.more_plays.emplace_back("window-computed-whole");
   }
@@ -96,10 +98,12 @@ Fault accuse(const Incident& incident, const Suspect& suspect, const std::string
   finding.cause = cost.cause;
   finding.headline = fmt::format("{} {}", subject, predicate_of(cost));
   if (cost.typical != nullptr && cost.cause != Cause::Capacity) {
-    finding.stack = incident.classes.lines(cost.typical->stack, incident.classes.symbols().leaf(cost.typical->guilty_from));
+    finding.stack = incident.classes.lines(cost.typical->stack,
+                                           incident.classes.symbols().leaf(cost.typical->guilty_from));
     if (cost.typical->user_frame) finding.location = incident.classes.location(*cost.typical->user_frame);
   }
-  const std::string actor = finding.location ? std::string(words::without_package(finding.location->function)) : "The task";
+  const std::string actor =
+      finding.location ? std::string(words::without_package(finding.location->function)) : "The task";
   finding.chain.push_back(fmt::format("{} {}", actor, predicate_of(cost)));
   fit_advice(incident, suspect, fault);
   return fault;
@@ -120,10 +124,13 @@ Fault accuse_task(const Incident& incident, std::size_t index) {
       finding.taskmanagers.push_back(subtask->taskmanager);
     }
   }
+  std::sort(finding.taskmanagers.begin(), finding.taskmanagers.end());
   finding.skewed = task.skewed;
-  fault.circumstances.values["suggested_parallelism"] = fmt::format("{:.0f}", std::ceil(task.subtasks.size() * busy / kTargetBusy));
+  fault.circumstances.values["suggested_parallelism"] =
+      fmt::format("{:.0f}", std::ceil(task.subtasks.size() * busy / kTargetBusy));
 
-  // A subtask that is still starting, or waits for a lock, is not behind because of the data that it was dealt.
+  // A subtask that is still starting, or waits for a lock, is not behind because of the data that it was
+  // dealt.
   if (task.skewed && finding.cause != Cause::SlowOpen && finding.cause != Cause::LockContention) {
     auto [play, sentence] = explain_skew(incident, task);
     fault.more_plays.insert(fault.more_plays.begin(), std::exchange(finding.id, std::move(play)));
@@ -133,12 +140,13 @@ Fault accuse_task(const Incident& incident, std::size_t index) {
   }
   finding.chain.push_back(finding.cause == Cause::SlowOpen
                               ? fmt::format("{} has not begun to process records", words::shorten(task.name))
-                              : fmt::format("{} is busy {} of the time", subject_of(task, suspect.subtasks.size()), words::percent(busy)));
+                              : fmt::format("{} is busy {} of the time",
+                                            subject_of(task, suspect.subtasks.size()), words::percent(busy)));
   return fault;
 }
 
-// Profiles without thread names, such as Flink's own, and CPU profiles, which cannot show idleness, still show
-// a cause that dominates. They are used where nothing better is at hand.
+// Profiles without thread names, such as Flink's own, and CPU profiles, which cannot show idleness, still
+// show a cause that dominates. They are used where nothing better is at hand.
 std::optional<Fault> accuse_from_profiles(const Incident& incident) {
   Suspect suspect;
   double busiest_in_threads = 0;
@@ -147,7 +155,8 @@ std::optional<Fault> accuse_from_profiles(const Incident& incident) {
     const JvmActivity& jvm = incident.jvms[i];
     suspect.samples.add(jvm.unnamed);
     cpu_samples += jvm.cpu_samples;
-    if (jvm.wall_ticks > 0) busiest_in_threads = std::max(busiest_in_threads, jvm.unnamed.wall.busy() / jvm.wall_ticks);
+    if (jvm.wall_ticks > 0)
+      busiest_in_threads = std::max(busiest_in_threads, jvm.unnamed.wall.busy() / jvm.wall_ticks);
     if (jvm.unnamed.wall.busy() + jvm.unnamed.cpu.busy() > 0) suspect.jvms.push_back(static_cast<JvmId>(i));
   }
   std::optional<std::size_t> hottest;
@@ -194,11 +203,13 @@ std::optional<Fault> find_cdc_snapshot(const Incident& incident, std::size_t ind
     finding.headline = subject_of(task, 1) + " holds up checkpoints while it reads a CDC snapshot";
     finding.subtasks = {subtask.index};
     finding.taskmanagers = {subtask.taskmanager};
-    finding.chain = {"The source holds the checkpoint lock until its snapshot is read", "No checkpoint can start"};
-    finding.evidence.push_back(incident.fact(
-        fmt::format("Its task thread waits for the checkpoint lock in {:.0f} of {}, while the source reads the database",
-                    locked_out, words::count(checkpointer.total(), "dump")),
-        checkpointer.sources()));
+    finding.chain = {"The source holds the checkpoint lock until its snapshot is read",
+                     "No checkpoint can start"};
+    finding.evidence.push_back(
+        incident.fact(fmt::format("Its task thread waits for the checkpoint lock in {:.0f} of {}, while the "
+                                  "source reads the database",
+                                  locked_out, words::count(checkpointer.total(), "dump")),
+                      checkpointer.sources()));
     finding.stack = incident.classes.lines(source.observations().front().reading->stack);
     return fault;
   }
@@ -209,7 +220,8 @@ std::optional<Fault> find_cdc_snapshot(const Incident& incident, std::size_t ind
 void put_in_order(const Incident& incident, Faults& faults) {
   std::vector<bool> feeds_another(incident.tasks.size());
   for (const Fault& fault : faults) {
-    for (const std::size_t upstream : upstream_of(incident.tasks, *fault.task)) feeds_another[upstream] = true;
+    for (const std::size_t upstream : upstream_of(incident.tasks, *fault.task))
+      feeds_another[upstream] = true;
   }
   const auto rank = [&](const Fault& fault) {
     double busy = 0;
@@ -220,10 +232,12 @@ void put_in_order(const Incident& incident, Faults& faults) {
       cpu = std::max(cpu, subtask.lifetime_cpu_cores);
     }
     const Finding& finding = fault.finding;
-    return std::tuple(finding.cause == Cause::SlowOpen && finding.confidence > Confidence::Low, finding.confidence,
-                      !feeds_another[*fault.task], finding.cause != Cause::Capacity, busy, cpu);
+    return std::tuple(finding.cause == Cause::SlowOpen && finding.confidence > Confidence::Low,
+                      finding.confidence, !feeds_another[*fault.task], finding.cause != Cause::Capacity, busy,
+                      cpu);
   };
-  std::stable_sort(faults.begin(), faults.end(), [&](const Fault& a, const Fault& b) { return rank(a) > rank(b); });
+  std::stable_sort(faults.begin(), faults.end(),
+                   [&](const Fault& a, const Fault& b) { return rank(a) > rank(b); });
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ std::string activity_of(const Incident& incident, const Reading& reading) {
     return fmt::format("in {}", words::without_package(incident.classes.function(*reading.user_frame)));
   }
   if (reading.inner_cause == Cause::LockContention) return "waiting for a lock";
-  if (reading.inner_cause == Cause::UserWait) return reading.landmarks.has(Landmark::Sleep) ? "asleep" : "waiting for another thread";
+  if (reading.inner_cause == Cause::UserWait)
+    return reading.landmarks.has(Landmark::Sleep) ? "asleep" : "waiting for another thread";
   const std::string system = system_or(reading.call, "");
   return fmt::format("in {}{}", label(reading.inner_cause), system.empty() ? "" : " (" + system + ")");
 }
@@ -44,23 +45,30 @@ class EvidenceWriter {
   }
 
  private:
-  void add(std::string text, std::span<const SourceId> sources) { facts_.push_back(incident_.fact(std::move(text), sources)); }
+  void add(std::string text, std::span<const SourceId> sources) {
+    facts_.push_back(incident_.fact(std::move(text), sources));
+  }
 
   void add_samples() {
     const bool spread = cost_.cause == Cause::Capacity;
-    const auto count = [&](const Tally& tally) { return spread ? tally.busy() : tally.count(cost_.sampled_cause); };
+    // Samples whose callers the profiler lost say nothing for or against a cause.
+    const auto total = [](const Tally& tally) { return tally.total() - tally.count(Activity::WorkingCut); };
+    const auto count = [&](const Tally& tally) {
+      return spread ? tally.count(Activity::Working) : tally.count(cost_.sampled_cause);
+    };
     std::vector<std::string> parts;
     std::vector<SourceId> sources;
     const auto mention = [&](const Tally& tally, std::string_view noun) {
-      if (tally.total() == 0) return;
-      parts.push_back(noun == "thread dump sample"
-                          ? fmt::format("{:.0f} of {}", count(tally), words::count(tally.total(), "dumped stack"))
-                          : fmt::format("{} of {}", percent(tally.share(count(tally))), words::count(tally.total(), noun)));
+      if (total(tally) == 0) return;
+      const std::string part = &tally == &suspect_.samples.dumps ? fmt::format("{:.0f}", count(tally))
+                                                                 : percent(count(tally) / total(tally));
+      parts.push_back(fmt::format("{} of {}", part, words::count(total(tally), noun)));
       sources.insert(sources.end(), tally.sources().begin(), tally.sources().end());
     };
-    mention(suspect_.samples.dumps, "thread dump sample");
+    mention(suspect_.samples.dumps, "dumped stack");
     mention(suspect_.samples.wall, "wall sample");
-    if (task_ != nullptr && !task_->skewed && parts.size() < 2) mention(task_->flame_graph, "flame-graph sample");
+    if (task_ != nullptr && !task_->skewed && parts.size() < 2)
+      mention(task_->flame_graph, "flame-graph sample");
     if (parts.empty()) mention(suspect_.samples.cpu, "CPU sample");
     if (parts.empty() || cost_.causes.empty()) return;
     add(fmt::format("{} are {}", words::list(parts), spread ? spread_of_work() : what_it_does()), sources);
@@ -76,7 +84,8 @@ class EvidenceWriter {
 
   std::string what_it_does() const {
     const Reading& typical = *cost_.typical;
-    if (cost_.hidden_loop) return "on the CPU at or just after the call to the user's function, which the JIT has inlined";
+    if (cost_.hidden_loop)
+      return "on the CPU at or just after the call to the user's function, which the JIT has inlined";
     if (typical.cause == Cause::AsyncCapacity) return "waiting for room in the Async I/O queue";
     if (typical.cause == typical.inner_cause) return activity_of(incident_, typical);
     const std::string_view phase = typical.cause == Cause::SlowOpen ? "starting up" : "taking a checkpoint";
@@ -100,31 +109,34 @@ class EvidenceWriter {
       records += received;
       if (saturated) hot_records += received;
     }
-    std::string text = fmt::format("{} busy {} of the time, the other {:.0f} only {}",
-                                   suspect_.subtasks.size() == 1 ? fmt::format("Subtask {} is", suspect_.subtasks[0]->index)
-                                                                 : fmt::format("{} subtasks are", suspect_.subtasks.size()),
-                                   percent(hot / suspect_.subtasks.size()), others, percent(rest / std::max(others, 1.0)));
+    std::string text =
+        fmt::format("{} busy {} of the time, the other {:.0f} only {}",
+                    suspect_.subtasks.size() == 1 ? fmt::format("Subtask {} is", suspect_.subtasks[0]->index)
+                                                  : fmt::format("{} subtasks are", suspect_.subtasks.size()),
+                    percent(hot / suspect_.subtasks.size()), others, percent(rest / std::max(others, 1.0)));
     if (records > 0) text += fmt::format("; {} of the records go there", percent(hot_records / records));
     add(text, sources);
   }
 
   void add_wait() {
     if (const auto& helper = cost_.helper) {
-      const Symbols& symbols = *incident_.evidence.symbols;
-      const std::string_view name = symbols.name(symbols.thread(helper->thread).name);
-      add(fmt::format("{} does the work that it waits for: {} {}, under {}",
-                      name.empty() ? "Another thread" : fmt::format("The thread \"{}\"", words::shorten(name)),
-                      words::count(helper->samples, "sample"), activity_of(incident_, *helper->reading),
-                      words::place(incident_.classes.location(*helper->reading->user_frame))),
+      const std::string_view name = name_of(incident_, helper->thread);
+      add(fmt::format(
+              "{} does the work that it waits for: {} {}, under {}",
+              name.empty() ? "Another thread" : fmt::format("The thread \"{}\"", words::shorten(name)),
+              words::count(helper->samples, "sample"), activity_of(incident_, *helper->reading),
+              words::place(incident_.classes.location(*helper->reading->user_frame))),
           helper->sources);
     }
     if (cost_.cause != Cause::LockContention) return;
     if (const auto holder = find_lock_holder(incident_, suspect_.subtasks)) {
       add(fmt::format("The lock is held by \"{}\"{}, mostly {}", words::shorten(holder->name),
-                      holder->always_the_same ? "" : " and others in turn", activity_of(incident_, *holder->reading)),
+                      holder->always_the_same ? "" : " and others in turn",
+                      activity_of(incident_, *holder->reading)),
           holder->sources);
     } else if (cost_.share() >= kFlatOut && suspect_.samples.dumps.total() == 0) {
-      add("No subtask was seen holding the lock. This may be a deadlock, which only a thread dump can show", {});
+      add("No subtask was seen holding the lock. This may be a deadlock, which only a thread dump can show",
+          {});
     }
   }
 
@@ -138,8 +150,10 @@ class EvidenceWriter {
       busy += *subtask->metrics->busy;
       sources.push_back(subtask->metrics->source);
     }
-    if (!sources.empty()) add(fmt::format("Flink counts it {} busy", percent(busy / sources.size())), sources);
-    if (starting_ms > 0) add(fmt::format("It has been INITIALIZING for {}", words::duration(starting_ms)), {});
+    if (!sources.empty())
+      add(fmt::format("Flink counts it {} busy", percent(busy / sources.size())), sources);
+    if (starting_ms > 0)
+      add(fmt::format("It has been INITIALIZING for {}", words::duration(starting_ms)), {});
   }
 
   void add_cpu() {
@@ -156,7 +170,8 @@ class EvidenceWriter {
     } else if (cores < kTimeToSpare) {
       meaning = "computing, and short of CPU or waiting for the disk";
     }
-    add(fmt::format("A saturated subtask uses {} of a core: {}", percent(cores), meaning), suspect_.samples.dumps.sources());
+    add(fmt::format("A saturated subtask uses {} of a core: {}", percent(cores), meaning),
+        suspect_.samples.dumps.sources());
   }
 
   void add_buffers() {
@@ -166,14 +181,16 @@ class EvidenceWriter {
     if (!in || !out) return;
     const std::array sources{subtask.rest->metrics.at("inPoolUsage").source};
     if (*in >= kPoolFull && *out <= kPoolEmpty) {
-      add(fmt::format("Its input buffers are {} full and its output buffers {}: the back-pressure starts here", percent(*in),
-                      percent(*out)),
+      add(fmt::format(
+              "Its input buffers are {} full and its output buffers {}: the back-pressure starts here",
+              percent(*in), percent(*out)),
           sources);
     }
     const auto floating = subtask.metric("inputFloatingBuffersUsage");
     const auto exclusive = subtask.metric("inputExclusiveBuffersUsage");
     if (floating && exclusive && *floating >= kPoolFull && *exclusive <= kPoolEmpty) {
-      add(fmt::format("Its floating buffers are {} full and its exclusive ones {}: a few input channels carry the load",
+      add(fmt::format("Its floating buffers are {} full and its exclusive ones {}: a few input channels "
+                      "carry the load",
                       percent(*floating), percent(*exclusive)),
           sources);
     }
@@ -195,25 +212,40 @@ std::string subject_of(const Task& task, std::size_t subtasks) {
 
 std::string predicate_of(const Cost& cost) {
   switch (cost.cause) {
-    case Cause::UserCpu: return "spends its time computing in your code";
+    case Cause::UserCpu:
+      return "spends its time computing in your code";
     case Cause::Regex:
       if (cost.play == "regex-compile") return "compiles a regular expression again and again";
       return cost.play == "regex-backtracking" ? "is slowed by a regular expression that backtracks"
                                                : "spends its time matching a regular expression";
-    case Cause::SyncHttp: return "waits on a synchronous HTTP call";
-    case Cause::ExternalIo: return "waits on " + system_or(cost.call, "an external system");
+    case Cause::SyncHttp:
+      return "waits on a synchronous HTTP call";
+    case Cause::ExternalIo:
+      return "waits on " + system_or(cost.call, "an external system");
     case Cause::UserWait:
-      return cost.typical->landmarks.has(Landmark::Sleep) ? "sleeps instead of processing" : "waits on a queue, latch or future";
-    case Cause::LockContention: return "queues for a lock";
-    case Cause::StateBackend: return "spends its time reading and writing " + system_or(cost.call, "its") + " state";
-    case Cause::Serialization: return "spends its time in serialization" + (system_or(cost.call, "").empty() ? "" : " (" + cost.call->system + ")");
-    case Cause::Python: return "waits for its Python worker";
-    case Cause::Window: return "spends its time keeping and firing windows";
-    case Cause::AsyncCapacity: return "waits on a full Async I/O queue";
-    case Cause::CheckpointSync: return "stops processing to take checkpoints";
-    case Cause::SlowOpen: return cost.play == "slow-restore" ? "is still restoring its state" : "is still starting up";
-    case Cause::Capacity: return "is saturated by ordinary work";
-    default: return fmt::format("spends its time in {}", label(cost.cause));
+      return cost.typical->landmarks.has(Landmark::Sleep) ? "sleeps instead of processing"
+                                                          : "waits on a queue, latch or future";
+    case Cause::LockContention:
+      return "queues for a lock";
+    case Cause::StateBackend:
+      return "spends its time reading and writing " + system_or(cost.call, "its") + " state";
+    case Cause::Serialization:
+      return "spends its time in serialization" +
+             (system_or(cost.call, "").empty() ? "" : " (" + cost.call->system + ")");
+    case Cause::Python:
+      return "waits for its Python worker";
+    case Cause::Window:
+      return "spends its time keeping and firing windows";
+    case Cause::AsyncCapacity:
+      return "waits on a full Async I/O queue";
+    case Cause::CheckpointSync:
+      return "stops processing to take checkpoints";
+    case Cause::SlowOpen:
+      return cost.play == "slow-restore" ? "is still restoring its state" : "is still starting up";
+    case Cause::Capacity:
+      return "is saturated by ordinary work";
+    default:
+      return fmt::format("spends its time in {}", label(cost.cause));
   }
 }
 

@@ -11,7 +11,8 @@ namespace {
 bool tells_of_a_helper(const Reading& reading) {
   const Landmarks& landmarks = reading.landmarks;
   if (landmarks.has(Landmark::Upload) || landmarks.has(Landmark::GcWork)) return true;
-  return reading.working() && (reading.user_frame || reading.call != nullptr) && !landmarks.has(Landmark::Accept);
+  return reading.working() && (reading.user_frame || reading.call != nullptr) &&
+         !landmarks.has(Landmark::Accept);
 }
 
 // Cores used between the first and the last reading of a CPU clock.
@@ -43,12 +44,15 @@ class JvmSurveyor {
       : incident_(incident), symbols_(*incident.evidence.symbols), jvm_(jvm), activity_(activity) {}
 
   void add(const ThreadDump& dump) {
-    // Two vertices, or two jobs, may give their threads one name. Dumps list threads in the order of their birth.
+    // Two vertices, or two jobs, may give their threads one name. Dumps list threads in the order of their
+    // birth.
     namesakes_.clear();
     double busiest_collector_ms = -1;
+    bool concurrent = false;
     for (const ThreadSnapshot& thread : dump.threads) {
       const ThreadRole& role = incident_.roles[index_of(thread.thread)];
       if (role.kind == ThreadKind::Canceler) activity_.cancelling = true;
+      concurrent |= role.kind == ThreadKind::ConcurrentGc;
       if (role.kind == ThreadKind::GcWorker || role.kind == ThreadKind::VmThread) {
         busiest_collector_ms = std::max(busiest_collector_ms, thread.cpu_ms);
       }
@@ -61,10 +65,12 @@ class JvmSurveyor {
       Followed& followed = follow(Measure::Dumps, index_of(name), namesakes_[name]++, thread.thread);
       followed.track.tally.add(seen, dump.source);
       followed.cpu.read(thread.cpu_ms, dump.uptime_s);
-      if (thread.cpu_ms > 0 && dump.uptime_s > 0) followed.track.lifetime_cpu_cores = thread.cpu_ms / 1000 / *dump.uptime_s;
+      if (thread.cpu_ms > 0 && dump.uptime_s > 0)
+        followed.track.lifetime_cpu_cores = thread.cpu_ms / 1000 / *dump.uptime_s;
     }
     collector_cpu_.read(busiest_collector_ms, dump.uptime_s);
-    if (busiest_collector_ms >= 0 && dump.uptime_s > 0) {
+    // ZGC and Shenandoah hold threads up by stalling their allocations, which no CPU clock shows.
+    if (!concurrent && busiest_collector_ms >= 0 && dump.uptime_s > 0) {
       activity_.paused_by_gc_threads =
           collector_cpu_.cores().value_or(std::min(1.0, busiest_collector_ms / 1000 / *dump.uptime_s));
     }
@@ -75,7 +81,8 @@ class JvmSurveyor {
     if (profile.kind == SampleKind::Wall) activity_.wall_sources.push_back(profile.source);
     for (const ProfileSample& sample : profile.samples) {
       if (!incident_.clock.includes(profile, sample)) continue;
-      const Observation seen{&incident_.reader.read(sample.stack), static_cast<double>(sample.weight), sample.thread};
+      const Observation seen{&incident_.reader.read(sample.stack), static_cast<double>(sample.weight),
+                             sample.thread};
       if (profile.kind == SampleKind::Allocation) {
         activity_.allocations.add(seen, profile.source);
       } else {
@@ -120,8 +127,10 @@ class JvmSurveyor {
   };
 
   Followed& follow(Measure measure, std::uint64_t id, std::uint64_t namesake, ThreadId thread) {
-    const auto [slot, added] = slots_.try_emplace(id << 32 | namesake << 2 | index_of(measure), followed_.size());
-    if (added) followed_.push_back({{.jvm = jvm_, .measure = measure, .role = incident_.roles[index_of(thread)]}});
+    const auto [slot, added] =
+        slots_.try_emplace(id << 32 | namesake << 2 | index_of(measure), followed_.size());
+    if (added)
+      followed_.push_back({{.jvm = jvm_, .measure = measure, .role = incident_.roles[index_of(thread)]}});
     Followed& followed = followed_[slot->second];
     std::vector<ThreadId>& threads = followed.track.threads;
     if (std::ranges::find(threads, thread) == threads.end()) threads.push_back(thread);
@@ -177,7 +186,8 @@ void put_in_order(std::vector<const ThreadDump*>& dumps, const Clock& clock) {
   std::erase_if(dumps, [&](const ThreadDump* dump) { return !clock.includes(*dump); });
   // Undated dumps keep their order, after the others.
   const auto moment = [&](const ThreadDump* dump) {
-    return std::pair(dump->time ? clock.place(*dump->time, dump->source) : INT64_MAX, dump->uptime_s.value_or(0));
+    return std::pair(dump->time ? clock.place(*dump->time, dump->source) : INT64_MAX,
+                     dump->uptime_s.value_or(0));
   };
   std::stable_sort(dumps.begin(), dumps.end(), [&](auto* a, auto* b) { return moment(a) < moment(b); });
 }

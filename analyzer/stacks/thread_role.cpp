@@ -27,6 +27,9 @@ constexpr auto kSubtaskPrefixes = std::to_array<Prefix>({
 constexpr auto kJvmPrefixes = std::to_array<Prefix>({
     {"GC Thread#", ThreadKind::GcWorker},
     {"ParGC Thread#", ThreadKind::GcWorker},
+    {"ZWorker", ThreadKind::ConcurrentGc},
+    {"XWorker", ThreadKind::ConcurrentGc},
+    {"Shenandoah GC", ThreadKind::ConcurrentGc},
     {"VM Thread", ThreadKind::VmThread},
 });
 

@@ -16,6 +16,7 @@ enum class ThreadKind : std::uint8_t {
   Canceler,
   TaskHelper,  // flushers and timers
   GcWorker,    // works only while the world is stopped
+  ConcurrentGc,
   VmThread,
 };
 

@@ -262,6 +262,10 @@ TEST_CASE("Health needs every subtask, and no sign of trouble") {
   CHECK(status({{"Work (1/1)#7", kMailbox}}, 1) == Status::Inconclusive);
   CHECK(status({{"main", kLatch}}) == Status::Inconclusive);
 
+  IncidentBuilder vanishing;
+  vanishing.dumps("tm", {{"Work (1/1)#0", kMailbox}}, 3).dumps("tm", {{"main", kLatch}}, 3);
+  CHECK(vanishing.diagnose().status == Status::Inconclusive);
+
   IncidentBuilder restarting;
   restarting.dumps("tm", {{"Work (1/1)#0", kMailbox}}, 3).dumps("tm", {{"Work (1/1)#1", kMailbox}}, 3);
   const Diagnosis diagnosis = restarting.diagnose();
