@@ -75,6 +75,7 @@ class Surveyor {
     read_stacks();
     read_gc_runs();
     read_paths();
+    doubt_shared_folders();
     return std::move(survey_);
   }
 
@@ -218,7 +219,7 @@ class Surveyor {
     }
     if (!label.host.empty()) place.host = label.host;
     if (label.kind == LabelKind::None) return;
-    if (place.folder.kind == LabelKind::Process && label.kind != LabelKind::Process) return;
+    if (place.folder.kind == LabelKind::Process && label.kind == LabelKind::Word) return;
     if (!place.folder.text.empty()) place.outer_text += place.folder.text + '/';
     place.scope += label.key + '/';
     place.folder = std::move(label);
@@ -255,6 +256,22 @@ class Surveyor {
       } else {
         read_path(clues, source.path);
       }
+    }
+  }
+
+  // taskmanager-42.zip may be a ticket's name. It is no one process if it holds the files of two addresses.
+  void doubt_shared_folders() {
+    std::map<std::string_view, const Label*> first_labels;
+    std::set<std::string_view> shared;
+    for (const Clues& clues : survey_.clues) {
+      const Place& place = clues.place;
+      if (place.folder.kind != LabelKind::Process || place.file.kind <= LabelKind::Word) continue;
+      if (place.file.role == JvmRole::JobManager) continue;
+      if (are_siblings(*first_labels.try_emplace(place.scope, &place.file).first->second, place.file))
+        shared.insert(place.scope);
+    }
+    for (Clues& clues : survey_.clues) {
+      if (shared.contains(clues.place.scope)) clues.place.folder.kind = LabelKind::Word;
     }
   }
 

@@ -258,7 +258,7 @@ class Grouper {
   }
 
   // Among several JVMs, joins each group to its best match, unless that has a rival for it.
-  void match(const Members& roots) {
+  void match_each(const Members& roots) {
     if (roots.size() > kMaxMatched) return;
     for (const std::size_t mover : roots) {
       if (groups_.of(mover).process_folder != nullptr) continue;
@@ -269,6 +269,19 @@ class Grouper {
       groups_.join(*best, mover);
       groups_.of(mover).guessed = true;
     }
+  }
+
+  // In a large set the numbers in the names go first, which leaves few to compare each with each.
+  void match(const Members& roots) {
+    constexpr std::size_t kLarge = 500;
+    if (roots.size() > kLarge) {
+      std::map<std::uint64_t, Members> by_number;
+      for (const std::size_t root : roots) {
+        if (const auto number = groups_.of(root).number) by_number[*number].push_back(root);
+      }
+      for (const auto& [number, set] : by_number) match_each(set);
+    }
+    match_each(roots_of(roots));
   }
 
   // Files whose names differ only in kind, time or running number.

@@ -8,14 +8,6 @@
 namespace tmprof::grouping {
 namespace {
 
-// tm-1 and tm-2, or two pods: names of one scheme. tm-1 and a YARN container may be one JVM named twice.
-bool are_siblings(const Label& a, const Label& b) {
-  const auto scheme = [](const std::string& key) {
-    return std::string_view(key.begin(), std::ranges::find_if(key, scan::is_digit));
-  };
-  return a.key != b.key && scheme(a.key) == scheme(b.key);
-}
-
 // Two logs that cover the same stretch of time with different pauses.
 bool ran_side_by_side(const GcRun& a, const GcRun& b, Bond bond) {
   if (a.pauses.empty() || b.pauses.empty()) return false;

@@ -138,7 +138,7 @@ Label label_of_words(std::string_view name, bool is_folder) {
     if (token.stem == "jm") label.role = JvmRole::JobManager;
     named = named || !is_filler(token);
     const std::string_view spelled = name.substr(token.begin, token.end - token.begin);
-    numbered = numbered || std::ranges::any_of(spelled, scan::is_digit);
+    numbered = numbered || (label.role == JvmRole::TaskManager && std::ranges::any_of(spelled, scan::is_digit));
     if (token.stem != "flink" || !token.digits.empty()) append_word(label.key, token.stem);
     append_word(label.key, token.digits);
     if (!label.text.empty()) label.text += name[text_end];
@@ -211,6 +211,13 @@ std::string_view without_rotation(std::string_view name) {
 Label label_of_file(std::string_view name) { return label_of(without_rotation(name), false); }
 
 Label label_of_folder(std::string_view name) { return label_of(name, true); }
+
+bool are_siblings(const Label& a, const Label& b) {
+  const auto scheme = [](const std::string& key) {
+    return std::string_view(key.begin(), std::ranges::find_if(key, scan::is_digit));
+  };
+  return a.key != b.key && scheme(a.key) == scheme(b.key);
+}
 
 std::vector<std::string> key_words(std::string_view name) {
   std::vector<std::string> words;

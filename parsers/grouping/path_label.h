@@ -32,6 +32,9 @@ struct Label {
 Label label_of_file(std::string_view name);
 Label label_of_folder(std::string_view name);
 
+// tm-1 and tm-2, or two pods: names of one scheme. tm-1 and a YARN container may be one JVM named twice.
+bool are_siblings(const Label& a, const Label& b);
+
 // The words of a name in lower case, with one spelling for `taskmanager`. Joined, they form a key.
 std::vector<std::string> key_words(std::string_view name);
 std::string key_of(std::string_view name);

@@ -77,6 +77,10 @@ class DocumentReader {
       if (!document.damage.empty() && ++damaged_ > limits::kWarningsPerFile) return;
       in_damaged_ = !document.damage.empty();
     }
+    if (passed_frames_ > 0) {
+      out_.warn(fmt::format("{} frames beside its JSON were not read; save them in a file of their own",
+                            passed_frames_));
+    }
   }
 
  private:
@@ -91,6 +95,8 @@ class DocumentReader {
         at_line_start_ = false;
         return true;
       }
+      // A prompt, a date or HTTP headers may stand between documents, but a stack's frame should not.
+      if (!in_damaged_ && starts(rest, "at ")) ++passed_frames_;
       at_line_start_ = head[line_end] == '\n';
       input_.skip(line_end + 1);
     }
@@ -131,7 +137,7 @@ class DocumentReader {
   Input& input_;
   FileOutput& out_;
   std::map<SourceKind, SourceId> sources_;
-  std::size_t damaged_ = 0;
+  std::size_t damaged_ = 0, passed_frames_ = 0;
   bool in_damaged_ = false, at_line_start_ = true;
 };
 

@@ -30,7 +30,7 @@ struct Heading {
 
 // java.lang.NumberFormatException: For input string: "12,50"
 std::optional<Heading> split_heading(std::string_view line) {
-  const std::string_view type = before(line, ':');
+  const std::string_view type = before(line.substr(0, limits::kMessageBytes), ':');
   if (!is_class_name(type)) return std::nullopt;
   return Heading{type, trim(line.substr(std::min(type.size() + 1, line.size())))};
 }

@@ -6,6 +6,7 @@
 #include "parsers/limits.h"
 #include "parsers/logs/exception.h"
 #include "parsers/logs/log_builder.h"
+#include "parsers/text/plain.h"
 #include "parsers/text/scan.h"
 
 namespace tmprof {
@@ -36,7 +37,7 @@ class LogParser : public LineParser {
 
   bool read(const Line& line) override {
     if (may_be_json_record(line.text)) return read_json(line);
-    return read_text(line);
+    return is_decorated(line.text) ? read_text({plain_text(line.text), line.number}) : read_text(line);
   }
 
   void finish() override {
@@ -54,7 +55,7 @@ class LogParser : public LineParser {
 
  private:
   bool read_text(const Line& line) {
-    if (const auto heading = parse_log_heading(line.text)) {
+    if (const auto heading = parse_log_heading(trim_left(line.text))) {
       begin_record(*heading, line.number);
       return true;
     }
@@ -72,9 +73,9 @@ class LogParser : public LineParser {
 
   // An exception's heading, a further line of a message, or something that the job printed.
   bool read_other(const Line& line) {
-    const bool is_throwable = !starts_with_digit(line.text) && begins_throwable(line.text);
+    const bool is_throwable = begins_throwable(trim_left(line.text));
     const bool is_alarm = may_hold_alarm(line.text);
-    const bool is_cause = starts(line.text, "Caused by: ");
+    const bool is_cause = starts(trim_left(line.text), "Caused by: ");
     if ((is_throwable || is_alarm) && (!open_ || (has_frames_ && !is_cause))) {
       end_record();
       open_ = true;

@@ -1,6 +1,7 @@
 #include "parsers/logs/log_record.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -159,7 +160,9 @@ std::optional<LogHeading> parse_log_heading(std::string_view line) {
 
 bool may_be_json_record(std::string_view line) {
   if (!starts(line, "{") || !ends(trim_right(line), "}")) return false;
-  return contains(line, "\"message\"") || contains(line, "\"msg\"") || contains(line, "\"log\"");
+  static const RE2 key(R"re("(?:level|log\.level|severity|log|logger|loggerName|logger_name)" ?:)re",
+                       RE2::Latin1);
+  return RE2::PartialMatch({line.data(), line.size()}, key);
 }
 
 std::optional<JsonRecord> parse_json_record(std::string_view line) {
@@ -167,11 +170,11 @@ std::optional<JsonRecord> parse_json_record(std::string_view line) {
   const Json json = document.root();
   if (!json["log"].text().empty()) return JsonRecord{.text = json["log"].string(), .is_wrapper = true};
   const Json logger = first_of(json, {"loggerName", "logger_name", "log.logger", "logger", "class"});
-  const Json level = first_of(json, {"level", "log.level", "severity", "messageType"});
+  const Json level = first_of(json, {"level", "log.level", "severity"});
   JsonRecord record{.time = time_of(json),
                     .logger = (logger ? logger : json["log"]["logger"]).string(),
                     .text = first_of(json, {"message", "msg"}).string()};
-  if (!level && record.logger.empty()) return std::nullopt;
+  if ((!level && record.logger.empty()) || record.text.empty()) return std::nullopt;
   if (const std::string exception = exception_of(json); !exception.empty()) record.text += '\n' + exception;
   return record;
 }

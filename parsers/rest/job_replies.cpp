@@ -21,7 +21,7 @@ std::optional<double> amount(Json value) {
 int parallelism_of(Json value) { return std::min(small_count(value), limits::kParallelism); }
 
 // A plan's descriptions are HTML: `Enrich &lt;vip&gt;<br/>+- Score<br/>`.
-std::string plain_text(std::string_view html) {
+std::string without_html(std::string_view html) {
   constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
       {"<br/>", "\n"}, {"<br>", "\n"},  {"&lt;", "<"},  {"&gt;", ">"},  {"&quot;", "\""},
       {"&#39;", "'"},  {"&#92;", "\\"}, {"&amp;", "&"}, {"&nbsp;", " "}};
@@ -61,7 +61,7 @@ void add_plan(Json plan, RestJob& job) {
   job.has_plan = true;
   for (const Json node : plan["nodes"].items()) {
     RestVertex vertex{.id = node["id"].string(),
-                      .description = plain_text(node["description"].text()),
+                      .description = without_html(node["description"].text()),
                       .parallelism = parallelism_of(node["parallelism"])};
     for (const Json input : node["inputs"].items()) {
       if (input["id"]) vertex.inputs.push_back({input["id"].string(), input["ship_strategy"].string()});

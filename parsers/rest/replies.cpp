@@ -45,7 +45,9 @@ Shape shape_of_list(Json first) {
   const auto is_field = [](const auto& member) {
     return contains(" id value min max avg sum skew ", fmt::format(" {} ", member.first));
   };
-  const bool is_name = std::ranges::any_of(id, [](char c) { return is_upper(c) || is_lower(c); });
+  // 0.busyTimeMsPerSecond    numRestarts    uptime
+  const bool has_case = std::ranges::any_of(id, is_upper) && std::ranges::any_of(id, is_lower);
+  const bool is_name = (has_case && (contains(id, '.') || is_lower(id.front()))) || ends(id, "time");
   return is_name && std::ranges::all_of(first.members(), is_field) ? Shape::Metrics : Shape::None;
 }
 

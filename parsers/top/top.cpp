@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "parsers/text/plain.h"
 #include "parsers/text/scan.h"
 
 namespace tmprof {
@@ -22,19 +23,6 @@ std::string_view take_word(std::string_view& text) {
 double seconds_of(std::string_view time) {
   const double minutes = take_decimal(time).value_or(0);
   return minutes * 60 + (take(time, ":") ? take_decimal(time).value_or(0) : 0);
-}
-
-// What top adds for a terminal when it runs without -b: ESC[1m, ESC(B.
-std::string without_escapes(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\x1b') {
-      plain += text[at];
-    } else if (++at < text.size() && (text[at] == '[' || text[at] == '(')) {
-      while (at < text.size() && !is_upper(text[at]) && !is_lower(text[at])) ++at;
-    }
-  }
-  return plain;
 }
 
 struct Columns {
@@ -83,7 +71,7 @@ class TopParser : public LineParser {
   bool read(const Line& line) override {
     constexpr std::size_t kMaxLineBytes = 4096;
     if (line.text.size() > kMaxLineBytes) return false;
-    if (starts(line.text, "\x1b")) return read_text(trim(without_escapes(line.text)));
+    if (starts(line.text, "\x1b")) return read_text(trim(plain_text(line.text)));  // top ran without -b
     return read_text(trim(line.text));
   }
 
@@ -161,7 +149,7 @@ class TopParser : public LineParser {
     if (take(text, "{")) text = before(text, '}');  // BusyBox: {thread} command line
     take_suffix(text, "+");
     row.name = trim_right(text.substr(0, 15));
-    if (!sums().threads.contains(row.id) || rows_.size() > sums().threads.size()) out_.count_record();
+    out_.count_record();
     rows_.push_back(std::move(row));
     return true;
   }

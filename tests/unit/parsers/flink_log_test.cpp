@@ -69,6 +69,7 @@ TEST_CASE("Every common layout gives the same event") {
       "INFO  [main] 2026-03-14 09:00:00,000 Task.java:12 - @",
       "2026-03-14 09:00:00,000 - INFO - org.apache.flink.Task - @",
       "26/03/14 09:00:00 INFO taskmanager.Task: @",
+      "    2026-03-14\u00a009:00:00,000 \x1b[32mINFO \x1b[m org.apache.flink.Task [] - @",
       "2026-03-14 09:00:00.000  INFO 7 --- [main] org.apache.flink.Task : @",
       "2026-03-14 09:00:00,000 | INFO  | [main] | @ | org.apache.flink.Task (Task.java:12)",
       R"({"instant":{"epochSecond":1773478800,"nanoOfSecond":0},"level":"INFO","loggerName":"a.Task","message":"@"})",

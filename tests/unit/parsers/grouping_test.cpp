@@ -199,6 +199,14 @@ TEST_CASE("Equal names on different hosts are different JVMs") {
   CHECK(grouped({{"east/jstack.txt", dump(kOne)}, {"west/gc.log", gc_log(400)}}) == "east:1 west:1");
 }
 
+TEST_CASE("An archive whose name mentions a TaskManager may hold several") {
+  const std::string folder = GENERATE("ticket-123-tm-dumps/", "taskmanager-42/");
+  CHECK(grouped({{folder + "10.0.3.1_gc.log", gc_log()}, {folder + "10.0.3.2_gc.log", gc_log()}}) ==
+        "10.0.3.1:1 10.0.3.2:1");
+  CHECK(grouped({{folder + "10.0.3.1/gc.log", gc_log()}, {folder + "10.0.3.2/gc.log", gc_log()}}) ==
+        "10.0.3.1:1 10.0.3.2:1");
+}
+
 TEST_CASE("Two jobs with the same task names do not make two TaskManagers one") {
   CHECK(grouped({{"tm-1/jstack.txt", dump({1, 30})}, {"tm-2/jstack.txt", dump({1, 30})}}) == "tm-1:1 tm-2:1");
 }
