@@ -69,7 +69,11 @@ class Surveyor {
       if (comes_from_jvm(evidence_.sources[i].kind))
         survey_.clues.push_back({.source = static_cast<SourceId>(i)});
     }
-    for (Clues& clues : survey_.clues) clues_at_[index_of(clues.source)] = &clues;
+    for (Clues& clues : survey_.clues) {
+      clues_at_[index_of(clues.source)] = &clues;
+      const SourceKind kind = evidence_.source(clues.source).kind;
+      if (kind != SourceKind::Profile) clues.kinds = 1U << index_of(kind);
+    }
     read_logs();
     read_cluster();
     read_stacks();
@@ -174,6 +178,7 @@ class Surveyor {
     for (const Profile& profile : evidence_.profiles) {
       Clues* clues = clues_at_[index_of(profile.source)];
       if (clues == nullptr) continue;
+      clues->kinds |= 0x100U << index_of(profile.kind);
       for (const ProfileSample& sample : profile.samples) read_thread(*clues, sample.thread);
     }
     for (const TopCapture& top : evidence_.tops) {

@@ -46,10 +46,11 @@ struct Clues {
   SourceId source{};
   Place place;
   Fingerprint print;
-  std::string stated_id;                      // the resource id that its content or its REST path states
-  std::string named_id;                       // a resource id, known from elsewhere, that its path holds
-  bool logged_id = false;                     // `stated_id` comes from a log
-  bool bundled = false;                       // its file holds several JVMs, so its path says nothing
+  std::string stated_id;   // the resource id that its content or its REST path states
+  std::string named_id;    // a resource id, known from elsewhere, that its path holds
+  unsigned kinds = 0;      // a bit for each kind of source, and in a profile for each kind of sample
+  bool logged_id = false;  // `stated_id` comes from a log
+  bool bundled = false;    // its file holds several JVMs, so its path says nothing
   std::map<Attempt, std::uint64_t> attempts;  // with the thread's OS id, or 0
 };
 

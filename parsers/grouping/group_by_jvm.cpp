@@ -40,7 +40,7 @@ int likeness(const Group& a, const Group& b) {
 class Grouper {
  public:
   explicit Grouper(const Evidence& evidence)
-      : evidence_(evidence), survey_(survey(evidence)), groups_(evidence, survey_.clues) {}
+      : evidence_(evidence), survey_(survey(evidence)), groups_(survey_.clues) {}
 
   void run() {
     join_all([this](std::size_t i) { return file_key(i); });

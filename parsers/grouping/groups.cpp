@@ -57,7 +57,7 @@ void absorb(Group& into, const Group& other) {
 
 }  // namespace
 
-Groups::Groups(const Evidence& evidence, const std::vector<Clues>& clues) : parents_(clues.size()) {
+Groups::Groups(const std::vector<Clues>& clues) : parents_(clues.size()) {
   std::iota(parents_.begin(), parents_.end(), 0);
   for (const Clues& one : clues) {
     const Place& place = one.place;
@@ -70,7 +70,7 @@ Groups::Groups(const Evidence& evidence, const std::vector<Clues>& clues) : pare
                        .process_folder = own_folder ? &place.folder : nullptr,
                        .label = &label,
                        .number = own_folder ? place.folder.number : place.file.number,
-                       .kinds = 1U << static_cast<unsigned>(evidence.source(one.source).kind)});
+                       .kinds = one.kinds});
   }
 }
 

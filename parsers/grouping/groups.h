@@ -19,7 +19,7 @@ struct Group {
   const Label* label = nullptr;  // the most telling of its folders' and files' labels
   std::optional<std::uint64_t> number;
   bool numbers_differ = false;
-  unsigned kinds = 0;  // a bit for each SourceKind
+  unsigned kinds = 0;  // as in Clues
   bool guessed = false;
 };
 
@@ -32,7 +32,7 @@ enum class Bond : std::uint8_t {
 // A union-find over the indices of Survey::clues.
 class Groups {
  public:
-  Groups(const Evidence& evidence, const std::vector<Clues>& clues);
+  explicit Groups(const std::vector<Clues>& clues);
 
   std::size_t root(std::size_t member);
   Group& of(std::size_t member) { return groups_[root(member)]; }

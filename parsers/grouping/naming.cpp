@@ -45,9 +45,13 @@ std::vector<std::string> names_of(const Candidate& jvm, const ScopeUse& use, con
                : none;
   });
   add_each(own_folder);
-  const Label& first = jvm.members.front()->place.file;
-  if (std::ranges::all_of(jvm.members, [&](const Clues* c) { return c->place.file.key == first.key; }))
-    add(first.text);
+  // node7, of node7.log, node7-1.txt and node7-2.txt
+  const auto key_size = [](const Clues* c) { return c->place.file.key.size(); };
+  const Label& shortest = std::ranges::min(jvm.members, {}, key_size)->place.file;
+  const auto shares_it = [&](const Clues* c) {
+    return (c->place.file.key + '-').starts_with(shortest.key + '-');
+  };
+  if (std::ranges::all_of(jvm.members, shares_it)) add(shortest.text);
   add(jvm.group->resource_id);
   return names;
 }

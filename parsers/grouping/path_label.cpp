@@ -58,7 +58,7 @@ bool is_content_word(std::string_view stem) {
       "alloc", "ap", "asprof", "async", "bak", "bz", "capture", "captures", "collapsed", "copy", "cpu", "ctimer",
       "current", "dump", "dumps", "err", "flame", "flamegraph", "flamegraphs", "folded", "gc", "gclog", "gclogs",
       "graph", "gz", "h", "htm", "html", "itimer", "jcmd", "jfr", "json", "jsonl", "jstack", "jstacks", "lock",
-      "log", "logs", "out", "output", "pid", "prof", "profile", "profiler", "profiles", "profiling", "recording",
+      "log", "logs", "out", "output", "pid", "previous", "prof", "profile", "profiler", "profiles", "profiling", "recording",
       "rest", "round", "run", "safepoint", "sample", "samples", "snapshot", "stack", "stacks", "stacktrace",
       "stderr", "stdin", "stdout", "syslog", "t", "tar", "taskmanagers", "td", "tdump", "text", "tgz", "thread",
       "threaddump", "threaddumps", "threads", "top", "txt", "wall", "xz", "zip", "zst"};
@@ -139,7 +139,8 @@ Label label_of_words(std::string_view name, bool is_folder) {
     named = named || !is_filler(token);
     const std::string_view spelled = name.substr(token.begin, token.end - token.begin);
     numbered = numbered || (label.role == JvmRole::TaskManager && std::ranges::any_of(spelled, scan::is_digit));
-    if (token.stem != "flink" || !token.digits.empty()) append_word(label.key, token.stem);
+    const bool number_follows = i + 1 < tokens.size() && kept[i + 1] && tokens[i + 1].stem.empty();
+    if (!is_filler(token) || number_follows) append_word(label.key, token.stem);
     append_word(label.key, token.digits);
     if (!label.text.empty()) label.text += name[text_end];
     label.text += spelled;

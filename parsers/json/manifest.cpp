@@ -71,7 +71,7 @@ void apply_manifests(Evidence& evidence) {
   for (Profile& profile : evidence.profiles) {
     const CapturedFile* file = find_captured(evidence, profile.source);
     if (file == nullptr) continue;
-    if (!profile.start) profile.start = Timestamp{file->time_ms, 0};
+    if (!profile.end) profile.end = Timestamp{file->time_ms, 0};  // it was saved when it had ended
     if (file->kind && profile.kind_guessed) {
       profile.kind = *file->kind;
       profile.kind_guessed = false;

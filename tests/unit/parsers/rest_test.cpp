@@ -131,7 +131,7 @@ TEST_CASE("Repeated readings give a series of counters, and the latest gauges") 
   CHECK(evidence.captures.at(0).utc_offset_minutes == -300);
   CHECK(evidence.captures.at(0).missing == std::vector<std::string>{"No log."});
   CHECK(evidence.profiles.at(0).kind == SampleKind::Wall);
-  CHECK(evidence.profiles.at(0).start == Timestamp{7, 0});
+  CHECK(evidence.profiles.at(0).end == Timestamp{7, 0});
 }
 
 TEST_CASE("A later manifest is read with a warning") {
