@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "parsers/grouping/path_label.h"
@@ -17,7 +18,9 @@ struct Attempt {
   std::string task;
   int subtask = 0, attempt = 0;
 
-  auto operator<=>(const Attempt&) const = default;
+  bool operator<(const Attempt& other) const {
+    return std::tie(task, subtask, attempt) < std::tie(other.task, other.subtask, other.attempt);
+  }
 };
 
 struct Place {
