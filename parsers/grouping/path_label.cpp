@@ -138,7 +138,8 @@ Label label_of_words(std::string_view name, bool is_folder) {
     if (token.stem == "jm") label.role = JvmRole::JobManager;
     named = named || !is_filler(token);
     const std::string_view spelled = name.substr(token.begin, token.end - token.begin);
-    numbered = numbered || (label.role == JvmRole::TaskManager && std::ranges::any_of(spelled, scan::is_digit));
+    numbered =
+        numbered || (label.role == JvmRole::TaskManager && std::ranges::any_of(spelled, scan::is_digit));
     const bool number_follows = i + 1 < tokens.size() && kept[i + 1] && tokens[i + 1].stem.empty();
     if (!is_filler(token) || number_follows) append_word(label.key, token.stem);
     append_word(label.key, token.digits);
