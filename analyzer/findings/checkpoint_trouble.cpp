@@ -29,12 +29,7 @@ std::int64_t duration_of(const JobHistory& job, const CheckpointSummary& checkpo
   if (checkpoint.status == CheckpointStatus::Expired) {
     return std::max(stated, job.summary.checkpoint_timeout_ms.value_or(0));
   }
-  if (checkpoint.status != CheckpointStatus::InProgress || job.rest == nullptr) return stated;
-  // Flink's figure stops at the latest acknowledgement. The job's reply gives the time, but may have been
-  // saved a little after the checkpoint's.
-  const std::int64_t age =
-      job.rest->now_ms && checkpoint.trigger_ms ? *job.rest->now_ms - *checkpoint.trigger_ms : 0;
-  return age > threshold::kRecoveryMs ? age : stated;
+  return stated;
 }
 
 Outcome outcome_of(const JobSummary& job, CheckpointStatus status, std::int64_t ms) {
@@ -57,6 +52,14 @@ bool in_incident(const Incident& incident, const JobSummary& job, const Checkpoi
          next_due >= static_cast<double>(window->from_ms - threshold::kRecentMs);
 }
 
+// A pending checkpoint's age runs to the end of the incident, but it may have ended, unseen, just after the
+// reply or log was saved.
+bool is_still_pending(const std::vector<Judged>& recent, const JobSummary& job) {
+  const std::int64_t age = recent.front().checkpoint.duration_ms;
+  const bool follows_trouble = recent.size() > 1 && recent[1].outcome != Outcome::Fine;
+  return age <= job.checkpoint_timeout_ms && (follows_trouble || age > threshold::kRecoveryMs);
+}
+
 // Latest first. One in progress counts only once it is near the time-out.
 std::vector<Judged> judge_recent(const Incident& incident, const JobHistory& job) {
   std::vector<Judged> recent;
@@ -69,6 +72,8 @@ std::vector<Judged> judge_recent(const Incident& incident, const JobHistory& job
     if (!judged.pending || (recent.empty() && judged.outcome == Outcome::NearTimeout))
       recent.push_back(judged);
   }
+  if (!recent.empty() && recent.front().pending && !is_still_pending(recent, job.summary))
+    recent.erase(recent.begin());
   return recent;
 }
 

@@ -112,7 +112,7 @@ class SlowCheckpoints {
     }
     fault->finding.job = incident_.history.jobs[job_].summary.name;
     fault->finding.evidence.push_back(trouble_.fact);
-    fault->finding.chain.push_back(trouble_.fact.text);
+    fault->finding.chain.emplace_back(symptom());
     return fault;
   }
 
@@ -120,6 +120,12 @@ class SlowCheckpoints {
   static bool is_seen(const Subtask& subtask) { return subtask.load != Load::Unknown; }
   static bool is_measured(const Subtask& subtask) {
     return subtask.metrics && subtask.metrics->back_pressured;
+  }
+
+  const char* symptom() const {
+    if (trouble_.expired) return "Checkpoints expire";
+    if (trouble_.slow.empty()) return "Checkpoints fail";
+    return trouble_.grave > 0 ? "Checkpoints come near their time-out" : "Checkpoints outlast their interval";
   }
 
   bool all_tasks(bool (*holds)(const Subtask&)) const {

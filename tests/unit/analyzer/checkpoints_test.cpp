@@ -5,9 +5,9 @@
 namespace tmprof {
 namespace {
 
-constexpr std::int64_t kNow = 1'800'000'000'000;
-constexpr std::int64_t kHour = 3'600'000;
-constexpr std::int64_t kTimeout = 60'000;
+constexpr std::int64_t kSavedAt = 1'800'000'000'000;
+constexpr std::int64_t kOneHour = 3'600'000;
+constexpr std::int64_t kCheckpointTimeout = 60'000;
 constexpr double kNoWatermark = -9.2e18;
 
 enum Vertex : std::uint8_t { Orders, Rates, Join, Sink };
@@ -18,7 +18,7 @@ struct Phases {
 };
 using Ack = std::optional<Phases>;
 constexpr Ack kQuick = Phases{10, 1, 1, 5};
-constexpr Ack kSilent;
+constexpr Ack kNoAck;
 
 // Two sources, a join and a sink, of two subtasks each, all nearly idle.
 class JoinJob {
@@ -29,10 +29,10 @@ class JoinJob {
         {.id = "1",
          .name = "pricing",
          .state = "RUNNING",
-         .start_ms = kNow - kHour,
-         .now_ms = kNow,
+         .start_ms = kSavedAt - kOneHour,
+         .now_ms = kSavedAt,
          .has_plan = true,
-         .checkpoint_config = CheckpointConfig{.interval_ms = 5000, .timeout_ms = kTimeout}});
+         .checkpoint_config = CheckpointConfig{.interval_ms = 5000, .timeout_ms = kCheckpointTimeout}});
     add_vertex("Source: orders", {});
     add_vertex("Source: rates", {});
     add_vertex("Join", {{"0", "HASH"}, {"1", "HASH"}});
@@ -47,11 +47,12 @@ class JoinJob {
     for (; count > 0; --count) {
       const auto id = static_cast<std::int64_t>(job().checkpoints.size()) + 1;
       RestCheckpoint& checkpoint = job().checkpoints[id];
-      checkpoint = {.id = id,
-                    .status = ms < kTimeout ? "COMPLETED" : "FAILED",
-                    .trigger_ms = kNow - (7 - id) * kTimeout,
-                    .duration_ms = ms,
-                    .failure_message = ms < kTimeout ? "" : "Checkpoint expired before completing."};
+      checkpoint = {
+          .id = id,
+          .status = ms < kCheckpointTimeout ? "COMPLETED" : "FAILED",
+          .trigger_ms = kSavedAt - (7 - id) * kCheckpointTimeout,
+          .duration_ms = ms,
+          .failure_message = ms < kCheckpointTimeout ? "" : "Checkpoint expired before completing."};
       for (std::size_t i = 0; i < acks.size(); ++i) checkpoint.vertices[std::to_string(i)] = part_of(acks[i]);
     }
   }
@@ -66,8 +67,9 @@ class JoinJob {
   }
 
   void sends(Vertex vertex, int number, double records) {
-    subtask(vertex, number).counters = {{.time_ms = kNow - 20'000, .idle_ms = 1000, .records_out = 500},
-                                        {.time_ms = kNow, .idle_ms = 20'000, .records_out = 500 + records}};
+    subtask(vertex, number).counters = {
+        {.time_ms = kSavedAt - 20'000, .idle_ms = 1000, .records_out = 500},
+        {.time_ms = kSavedAt, .idle_ms = 20'000, .records_out = 500 + records}};
   }
 
   void watermark(double earlier, double later) {
@@ -155,12 +157,18 @@ TEST_CASE("checkpoints that are quick, or quick again, raise nothing") {
   SECTION("none") {}
   SECTION("quick") { job.checkpoints(3, 200); }
   SECTION("recovered") {
-    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kQuick});
+    job.checkpoints(3, kCheckpointTimeout, {kQuick, kQuick, kNoAck, kQuick});
     job.checkpoints(1, 200);
   }
   SECTION("one hiccup") {
     job.checkpoints(2, 200);
     job.checkpoints(1, 9000, {kQuick, kQuick, Phases{.async = 8900}, kQuick});
+  }
+  SECTION("one was in progress when the reply was saved") {
+    job.checkpoints(5, 200);
+    job.checkpoints(1, 20, {kQuick, kQuick, kNoAck, kQuick});
+    job.job().checkpoints[6].status = "IN_PROGRESS";
+    job.job().checkpoints[6].trigger_ms = kSavedAt - 40'000;
   }
   SECTION("a long savepoint") {
     job.checkpoints(2, 200);
@@ -181,11 +189,11 @@ TEST_CASE("a slow upload is blamed on its task") {
     job.checkpoints(3, 9000, {kQuick, kQuick, Phases{.async = 8900}, kQuick});
   }
   SECTION("expired, though the task downstream acknowledged") {
-    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kQuick});
+    job.checkpoints(3, kCheckpointTimeout, {kQuick, kQuick, kNoAck, kQuick});
   }
   SECTION("expired, with timings from an earlier checkpoint") {
     job.checkpoints(1, 40'000, kSlowUpload);
-    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kSilent});
+    job.checkpoints(3, kCheckpointTimeout, {kQuick, kQuick, kNoAck, kNoAck});
     expected = Confidence::High;
   }
   SECTION("with the tasks unseen") {
@@ -210,7 +218,7 @@ TEST_CASE("late barriers are blamed on the source, and said to cause the back-pr
     job.checkpoints(3, 40'000,
                     {kQuick, Phases{.start_delay = 39'000}, Phases{10, 39'100, 1, 39'500}, kQuick});
   }
-  SECTION("expired") { job.checkpoints(3, kTimeout, {kQuick, kSilent, kSilent, kSilent}); }
+  SECTION("expired") { job.checkpoints(3, kCheckpointTimeout, {kQuick, kNoAck, kNoAck, kNoAck}); }
   const Finding finding = job.blamed();
   CHECK(finding.cause == Cause::CheckpointAlignment);
   CHECK(finding.task == "Source: rates");
@@ -234,9 +242,9 @@ TEST_CASE("a slow snapshot names the user's function") {
 TEST_CASE("failing checkpoints get no cause where a bottleneck could be hiding") {
   JoinJob job;
   const std::vector<Ack> queued{kQuick, kQuick, Phases{38'000, 1000}, Phases{39'100}};
-  SECTION("no details") { job.checkpoints(3, kTimeout); }
+  SECTION("no details") { job.checkpoints(3, kCheckpointTimeout); }
   SECTION("a silent task that starves the next") {
-    job.checkpoints(3, kTimeout, {kQuick, kQuick, kSilent, kSilent});
+    job.checkpoints(3, kCheckpointTimeout, {kQuick, kQuick, kNoAck, kNoAck});
   }
   SECTION("barriers queue in front of an unseen task") {
     job.checkpoints(3, 40'000, queued);
@@ -247,7 +255,7 @@ TEST_CASE("failing checkpoints get no cause where a bottleneck could be hiding")
     job.back_pressure(Orders);
   }
   SECTION("a back-pressured source is late") {
-    job.checkpoints(3, kTimeout, {kSilent, kQuick, kSilent, kSilent});
+    job.checkpoints(3, kCheckpointTimeout, {kNoAck, kQuick, kNoAck, kNoAck});
     job.back_pressure(Orders);
   }
   const Finding finding = job.blamed();
@@ -274,7 +282,7 @@ TEST_CASE("a silent input that holds the watermark is named") {
   job.sends(Orders, 2, 400);
   job.sends(Rates, 1, 0);
   job.sends(Rates, 2, 0);
-  job.watermark(kNow - kHour, kNow - kHour);
+  job.watermark(kSavedAt - kOneHour, kSavedAt - kOneHour);
   std::string silent = "Source: rates";
   SECTION("a whole source") {}
   SECTION("one subtask") {
@@ -296,9 +304,9 @@ TEST_CASE("watermarks that are current, absent or replayed raise nothing") {
   JoinJob job;
   job.sends(Orders, 1, 400);
   job.sends(Rates, 1, 0);
-  SECTION("current") { job.watermark(kNow - 20'000, kNow - 2000); }
+  SECTION("current") { job.watermark(kSavedAt - 20'000, kSavedAt - 2000); }
   SECTION("no event time") { job.watermark(kNoWatermark, kNoWatermark); }
-  SECTION("a replay") { job.watermark(kNow - 50 * kHour, kNow - 49 * kHour); }
+  SECTION("a replay") { job.watermark(kSavedAt - 50 * kOneHour, kSavedAt - 49 * kOneHour); }
   SECTION("ended") { job.watermark(9.2e18, 9.2e18); }
   CHECK(job.watermarks().empty());
   CHECK(job.watermarks({Fault{.finding = {.severity = Severity::Bottleneck}, .job = 0}}).empty());
@@ -306,7 +314,7 @@ TEST_CASE("watermarks that are current, absent or replayed raise nothing") {
 
 TEST_CASE("behind a bottleneck, a late watermark is its effect") {
   JoinJob job;
-  job.watermark(kNow - 600'000, kNow - 600'000);
+  job.watermark(kSavedAt - 600'000, kSavedAt - 600'000);
   const Faults faults = job.watermarks({Fault{.finding = {.severity = Severity::Bottleneck}, .job = 0}});
   REQUIRE(faults.size() == 1);
   CHECK(faults[0].finding.id == "watermark-lag");
