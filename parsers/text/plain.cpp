@@ -6,18 +6,18 @@ namespace tmprof {
 
 using namespace scan;
 
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr std::string_view kHardSpace = "\xC2\xA0";
 
 bool is_decorated(std::string_view line) {
   constexpr std::size_t kSearched = 128;
   line = line.substr(0, kSearched);
-  return contains(line, '\x1b') || contains(line, kNoBreakSpace);
+  return contains(line, '\x1b') || contains(line, kHardSpace);
 }
 
 std::string plain_text(std::string_view line) {
   std::string plain;
   while (!line.empty()) {
-    if (take(line, kNoBreakSpace)) {
+    if (take(line, kHardSpace)) {
       plain += ' ';
       continue;
     }
