@@ -8,6 +8,7 @@
 #include "parsers/limits.h"
 #include "parsers/model/pair_table.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/split.h"
 
 namespace tmprof {
 namespace {
@@ -73,6 +74,12 @@ std::size_t end_of_frame_with_signature(std::string_view stack) {
   return rest.empty() || starts(rest, ";") || starts(rest, "_[") ? stack.find(';', next + 1) : next;
 }
 
+std::string_view take_frame_with_signature(std::string_view& stack) {
+  const std::string_view frame = stack.substr(0, end_of_frame_with_signature(stack));
+  stack.remove_prefix(std::min(frame.size() + 1, stack.size()));
+  return frame;
+}
+
 }  // namespace
 
 bool is_surely_collapsed(std::string_view line) {
@@ -116,11 +123,13 @@ bool CollapsedLexer::read(std::string_view line) {
   if (thread) read.sample.thread = symbols_.thread(thread->name, thread->os_id);
 
   const std::size_t first = frames_.size();
-  while (!line.empty()) {
-    const std::string_view frame =
-        line.substr(0, has_signatures_ ? end_of_frame_with_signature(line) : line.find(';'));
+  const auto add_frame = [this](std::string_view frame) {
     if (!frame.empty()) frames_.emplace_back(frame.data(), frame.size());
-    line.remove_prefix(std::min(frame.size() + 1, line.size()));
+  };
+  if (has_signatures_) {
+    while (!line.empty()) add_frame(take_frame_with_signature(line));
+  } else {
+    for_each_piece(line, ';', add_frame);
   }
   read.too_deep = frames_.size() - first > limits::kStackFrames;
   if (read.too_deep) frames_.erase(frames_.begin() + first, frames_.end() - limits::kStackFrames);

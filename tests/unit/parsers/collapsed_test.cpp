@@ -89,7 +89,12 @@ TEST_CASE("collapsed lines are summed by thread and stack") {
   CHECK(evidence.sources[0].counts.samples == 15);
 }
 
-TEST_CASE("a frame that begins like the last one is not taken for it") {
+TEST_CASE("frames of any length are split alike") {
+  std::string stack = "a";
+  for (std::size_t size = 1; size < 140; ++size) stack.append(";").append(size, 'f');
+  const Evidence long_one = read_one(stack + " 1\n");
+  CHECK(stack_text(long_one, long_one.profiles.at(0).samples.at(0).stack) == stack);
+
   const Evidence evidence = read_one("a;b;c 1\na;bb;c 1\na;b 1\na;;b;c 1\n");
   const auto& samples = evidence.profiles.at(0).samples;
   REQUIRE(samples.size() == 3);
