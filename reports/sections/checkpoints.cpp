@@ -80,19 +80,19 @@ void add_phases(View& job, const CheckpointSummary& checkpoint, std::string_view
 
 void fill_job(View& view, const JobSummary& job, int utc_offset_minutes) {
   const auto latest = std::span(job.checkpoints).last(std::min(job.checkpoints.size(), kMostCheckpoints));
-  for (auto checkpoint = latest.rbegin(); checkpoint != latest.rend(); ++checkpoint) {
-    const CheckpointStatus status = checkpoint->status;
+  for (const CheckpointSummary& checkpoint : latest) {
+    const CheckpointStatus status = checkpoint.status;
     view.add("checkpoints")
-        .number("id", checkpoint->id)
+        .number("id", checkpoint.id)
         .text("status", status_label(status))
         .text("tone", status == CheckpointStatus::Completed    ? "healthy"
                       : status == CheckpointStatus::InProgress ? ""
                                                                : "bottleneck")
         .text("time",
-              checkpoint->trigger_ms ? format_date_time(*checkpoint->trigger_ms, utc_offset_minutes) : "")
-        .text("duration", checkpoint->duration_ms ? format_duration(*checkpoint->duration_ms) : "")
-        .text("size", checkpoint->bytes ? format_bytes(*checkpoint->bytes) : "")
-        .text("failure", shorten(checkpoint->failure, 200));
+              checkpoint.trigger_ms ? format_date_time(*checkpoint.trigger_ms, utc_offset_minutes) : "")
+        .text("duration", checkpoint.duration_ms ? format_duration(*checkpoint.duration_ms) : "")
+        .text("size", checkpoint.bytes ? format_bytes(*checkpoint.bytes) : "")
+        .text("failure", shorten(checkpoint.failure, 200));
   }
 
   const CheckpointSummary *slowest = nullptr, *last_completed = nullptr;
