@@ -25,6 +25,15 @@ std::string describe_context(const Diagnosis& diagnosis) {
   return fmt::format("{}", fmt::join(parts, " · "));
 }
 
+// The section that shows the cause best follows the verdict.
+std::string_view leading_section(std::optional<Cause> cause) {
+  if (cause == Cause::Gc) return "gc";
+  if (cause == Cause::Deadlock) return "threads";
+  if (cause == Cause::TaskFailure || cause == Cause::TaskManagerLost) return "timeline";
+  if (cause == Cause::CheckpointAsync || cause == Cause::CheckpointAlignment) return "checkpoints";
+  return "tasks";
+}
+
 }  // namespace
 
 std::string describe_cut(std::size_t shown, std::size_t total, std::string_view plural) {
@@ -42,11 +51,13 @@ std::string render_html(const Diagnosis& diagnosis, const FunctionStacks& stacks
       .has_flame_graph = !diagnosis.stacks.sets.empty(),
       .extra_css = std::string(embedded::report_css())};
 
+  std::string sections;
   std::vector<std::string> empty_sections;
   const auto add = [&](const PageLink& link, const Markup& section, std::string_view needs) {
     if (!section.text.empty()) {
-      page.links.push_back(link);
-      page.body.text += section.text;
+      const bool leads = link.id == leading_section(diagnosis.verdict().cause);
+      page.links.insert(leads ? page.links.begin() : page.links.end(), link);
+      sections.insert(leads ? 0 : sections.size(), section.text);
     } else if (!needs.empty()) {
       empty_sections.push_back(fmt::format("{}: {}", link.label, needs));
     }
@@ -66,6 +77,7 @@ std::string render_html(const Diagnosis& diagnosis, const FunctionStacks& stacks
   add({"threads", "Threads"}, threads_section(diagnosis),
       "needs thread dumps: `jstack -l PID`, six times, a few seconds apart.");
   add({"inputs", "Inputs"}, inputs_section(diagnosis, empty_sections), "");
+  page.body.text += sections;
   return render_page(std::move(page));
 }
 

@@ -16,8 +16,7 @@ namespace {
 constexpr double kRowWidth = 760;
 constexpr double kRowHeight = 24;
 
-constexpr std::array kCauseColours{colour::kRed,  colour::kOrange, colour::kPurple,
-                                   colour::kTeal, "#d977b4",       "#8c6239"};
+constexpr std::array kCauseColours{colour::kOrange, colour::kPurple, colour::kTeal, "#d977b4", "#8c6239"};
 constexpr const char* kOtherCauses = "#d9cf6a";
 
 std::string describe_subtask(const SubtaskSummary& subtask) {
@@ -46,7 +45,7 @@ LegendEntry load_look(Load load) {
     case Load::Waiting:
       return {"idle or back-pressured", "#b4bfce"};
     case Load::NotRunning:
-      return {"not running", colour::kOrange, Swatch::Hatched};
+      return {"not running", "#f3cf7a", Swatch::Hatched};
     case Load::Unknown:
       break;
   }
@@ -70,7 +69,11 @@ Markup draw_subtasks(const TaskSummary& task, std::size_t most_cells) {
   const std::size_t merged = (subtasks.size() + most_cells - 1) / most_cells;
   const std::size_t cells = (subtasks.size() + merged - 1) / merged;
   const bool labelled = cells <= 32;
-  const double width = cells <= 8 ? 95 : labelled ? 47.5 : 11.875, height = labelled ? kRowHeight + 2 : 12;
+  const double width = cells <= 4   ? 190
+                       : cells <= 8 ? 95
+                       : labelled   ? 47.5
+                                    : 11.875,
+               height = labelled ? kRowHeight + 2 : 12;
   const auto columns = static_cast<std::size_t>(kRowWidth / width);
 
   Canvas canvas;
@@ -87,11 +90,13 @@ Markup draw_subtasks(const TaskSummary& task, std::size_t most_cells) {
         describe_subtask(subtask) + (merged > 1 ? fmt::format(" (the busiest of {})", members.size()) : ""));
     if (!labelled) continue;
     const std::string_view ink = look.swatch == Swatch::Dashed ? "" : ink_on(look.fill);
-    const bool numbered = cells <= 8 || !subtask.busy;
+    const std::optional<double> busy = subtask.load == Load::NotRunning ? std::nullopt : subtask.busy;
+    const bool numbered = cells <= 8 || !busy;
+    const std::string place = cells <= 4 ? fit_text(subtask.taskmanager, 110) : "";
     if (numbered)
-      canvas.text(box.x + 7, box.y + 16, fmt::format("#{}", subtask.index), {.fill = ink, .faint = true});
-    if (subtask.busy) {
-      canvas.text(box.x + box.width - 5, box.y + 16, fmt::format("{:.0f}%", *subtask.busy * 100),
+      canvas.text(box.x + 7, box.y + 16, fmt::format("#{} {}", subtask.index, place), {.fill = ink});
+    if (busy) {
+      canvas.text(box.x + box.width - 5, box.y + 16, fmt::format("{:.0f}%", *busy * 100),
                   {.anchor = "end", .fill = ink, .bold = subtask.load == Load::Saturated});
     }
   }
@@ -100,18 +105,25 @@ Markup draw_subtasks(const TaskSummary& task, std::size_t most_cells) {
                        fmt::format("{} of {} subtasks are saturated", saturated, subtasks.size()));
 }
 
-TimeBars::TimeBars(const TaskList& tasks) {
+TimeBars::TimeBars(const TaskList& tasks, std::optional<Cause> blamed) {
   std::map<Cause, double> shares;
   for (const TaskSummary* task : tasks) {
-    // Red, the first colour, goes to the culprit's leading cause.
-    const double weight = task->culprit ? tasks.size() : 1;
-    for (const CauseTime& time : task->time) shares[time.cause] += weight * (time.on_cpu + time.blocked);
+    for (const CauseTime& time : task->time) shares[time.cause] += time.on_cpu + time.blocked;
   }
-  shares.erase(Cause::Capacity);
-  for (const auto& [cause, share] : shares) coloured_.push_back(cause);
-  std::ranges::stable_sort(coloured_, std::greater<>(), [&](Cause cause) { return shares[cause]; });
-  has_others_ = coloured_.size() > kCauseColours.size();
-  if (has_others_) coloured_.resize(kCauseColours.size());
+  if (blamed && shares.erase(*blamed) > 0) coloured_.emplace_back(*blamed, colour::kRed);
+  if (shares.erase(Cause::Capacity) > 0) coloured_.emplace_back(Cause::Capacity, colour::kGrey);
+  for (const char* fill : kCauseColours) {
+    if (shares.empty()) break;
+    const auto largest = std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; });
+    coloured_.emplace_back(largest->first, fill);
+    shares.erase(largest);
+  }
+  has_others_ = !shares.empty();
+}
+
+const char* TimeBars::fill_of(Cause cause) const {
+  const auto own = std::ranges::find(coloured_, cause, [](const auto& entry) { return entry.first; });
+  return own == coloured_.end() ? kOtherCauses : own->second;
 }
 
 Markup TimeBars::draw(const TaskSummary& task) const {
@@ -138,28 +150,25 @@ Markup TimeBars::draw(const TaskSummary& task) const {
     x += width;
   };
   for (const CauseTime& time : task.time) {
-    const std::size_t rank = std::ranges::find(coloured_, time.cause) - coloured_.begin();
-    const char* fill = rank < coloured_.size()         ? kCauseColours[rank]
-                       : time.cause == Cause::Capacity ? colour::kGrey
-                                                       : kOtherCauses;
-    segment(time.on_cpu, time.blocked, {std::string(label(time.cause)), fill},
+    segment(time.on_cpu, time.blocked, {std::string(label(time.cause)), fill_of(time.cause)},
             fmt::format("{}: {} on the CPU, {} blocked", label(time.cause), format_percent(time.on_cpu),
                         format_percent(time.blocked)));
   }
-  segment(task.blocked_on_output, 0, {"blocked on output", colour::kBlack},
-          "blocked on output: " + format_percent(task.blocked_on_output));
-  segment(task.waiting, 0, {"waiting", colour::kPaleBlue},
-          "waiting for input, or for room to write: " + format_percent(task.waiting));
+  // Stacks show an idle and a back-pressured task alike; its load says which this one is.
+  const double held = task.blocked_on_output + (task.load == Load::BackPressured ? task.waiting : 0);
+  const double waiting = task.load == Load::BackPressured ? 0 : task.waiting;
+  segment(held, 0, load_look(Load::BackPressured), "back-pressured: " + format_percent(held));
+  segment(waiting, 0, {"waiting", colour::kPaleBlue},
+          "waiting for input, or for room to write: " + format_percent(waiting));
   return canvas.finish(kRowWidth, kRowHeight, description);
 }
 
 Legend TimeBars::legend() const {
   Legend legend;
-  for (const Cause cause : coloured_)
-    legend.push_back({std::string(label(cause)), kCauseColours[legend.size()]});
+  legend.reserve(coloured_.size());
+  for (const auto& [cause, fill] : coloured_) legend.push_back({std::string(label(cause)), fill});
   if (has_others_) legend.push_back({"other causes", kOtherCauses});
-  legend.insert(legend.end(), {{std::string(label(Cause::Capacity)), colour::kGrey},
-                               {"blocked on output", colour::kBlack},
+  legend.insert(legend.end(), {load_look(Load::BackPressured),
                                {"waiting for input, or for room to write", colour::kPaleBlue},
                                {"hatched: blocked, not computing", "#6b7482", Swatch::Hatched}});
   return legend;

@@ -27,13 +27,16 @@ JobGraph draw_job_graph(const std::vector<TaskSummary>& tasks, const std::string
 // Bars of where tasks' time goes, with one colour for a cause in all of them.
 class TimeBars {
  public:
-  explicit TimeBars(const TaskList& tasks);
+  // Red is kept for `blamed`, the verdict's cause.
+  TimeBars(const TaskList& tasks, std::optional<Cause> blamed);
 
   Markup draw(const TaskSummary& task) const;
   Legend legend() const;
 
  private:
-  std::vector<Cause> coloured_;  // the largest, which have colours of their own
+  const char* fill_of(Cause cause) const;
+
+  std::vector<std::pair<Cause, const char*>> coloured_;  // the largest, which have colours of their own
   bool has_others_ = false;
 };
 

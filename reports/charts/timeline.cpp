@@ -115,7 +115,9 @@ class TimelinePainter {
   }
 
   void paint_events(std::string_view lane, bool restarts, const LegendEntry& look) {
+    constexpr double kRepeatsWidth = 85;
     std::set<long> taken;  // pixels
+    double previous_x = kLeft - kRepeatsWidth / 2;
     for (const Event& event : diagnosis_.events) {
       if ((event.kind == "restart") != restarts || !event.time_ms || !within(*event.time_ms)) continue;
       if (!taken.insert(std::lround(x_(*event.time_ms))).second) continue;
@@ -124,6 +126,11 @@ class TimelinePainter {
           fmt::format("{} {}{}: {}", format_clock(*event.time_ms, diagnosis_.utc_offset_minutes),
                       event_label(event), event.count > 1 ? fmt::format(", the last of {}", event.count) : "",
                       event.text));
+      if (event.count > 1 && x_(*event.time_ms) > previous_x + kRepeatsWidth) {
+        canvas_.text(x_(*event.time_ms) - 10, y_ + 18, fmt::format("last of {}", event.count),
+                     {.anchor = "end"});
+      }
+      previous_x = x_(*event.time_ms);
     }
     if (!taken.empty()) end_lane(lane, kLaneHeight);
   }

@@ -52,7 +52,7 @@ Markup draw_phases(const CheckpointPhases& phases, double longest_ms) {
   return description.empty() ? Markup{} : canvas.finish(kBarWidth, kBarHeight, description);
 }
 
-void add_phases(View& job, const CheckpointSummary& checkpoint, std::string_view why) {
+void add_phases(View& job, const CheckpointSummary& checkpoint) {
   std::vector<const CheckpointPhases*> tasks;
   for (const CheckpointPhases& phases : checkpoint.phases) tasks.push_back(&phases);
   const auto badness = [](const CheckpointPhases* phases) {
@@ -66,12 +66,12 @@ void add_phases(View& job, const CheckpointSummary& checkpoint, std::string_view
 
   View& view = job.add("phases");
   view.text("heading",
-            fmt::format("Checkpoint {} ({}), {}", checkpoint.id, status_label(checkpoint.status), why))
+            fmt::format("Checkpoint {} ({}), by phase", checkpoint.id, status_label(checkpoint.status)))
       .text("cut_tasks", describe_cut(tasks.size(), checkpoint.phases.size(), "tasks, the slowest"));
   for (const CheckpointPhases* phases : tasks) {
     view.add("tasks")
         .text("task", shorten(phases->task, 90))
-        .text("subtask", phases->subtask > 0 ? std::to_string(phases->subtask) : "")
+        .text("subtask", total_ms(*phases) > 0 && phases->subtask > 0 ? std::to_string(phases->subtask) : "")
         .text("silent", phases->unacknowledged > 0 ? format_count(phases->unacknowledged, "subtask") : "")
         .html("bar", draw_phases(*phases, longest))
         .text("total", total_ms(*phases) > 0 ? format_duration(total_ms(*phases)) : "");
@@ -101,9 +101,9 @@ void fill_job(View& view, const JobSummary& job, int utc_offset_minutes) {
     if (slowest == nullptr || checkpoint.duration_ms >= slowest->duration_ms) slowest = &checkpoint;
     if (checkpoint.status == CheckpointStatus::Completed) last_completed = &checkpoint;
   }
-  if (slowest != nullptr) add_phases(view, *slowest, "the slowest on record");
+  if (slowest != nullptr) add_phases(view, *slowest);
   if (slowest != nullptr && last_completed != nullptr && slowest->status != CheckpointStatus::Completed) {
-    add_phases(view, *last_completed, "the latest to complete");
+    add_phases(view, *last_completed);
   }
   view.text("interval", job.checkpoint_interval_ms ? format_duration(*job.checkpoint_interval_ms) : "")
       .text("timeout", job.checkpoint_timeout_ms ? format_duration(*job.checkpoint_timeout_ms) : "")

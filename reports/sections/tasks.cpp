@@ -53,7 +53,7 @@ Markup tasks_section(const Diagnosis& diagnosis) {
         .html("picture", std::move(graph.picture))
         .text("left_out", graph.left_out > 0 ? format_count(graph.left_out, "task") : "");
   }
-  const TimeBars bars(tasks);
+  const TimeBars bars(tasks, diagnosis.verdict().cause);
   const std::size_t most_cells = kMostCells / tasks.size();
   for (const TaskSummary* task : tasks) {
     name_row(view.add("grid"), *task, several_jobs).html("cells", draw_subtasks(*task, most_cells));
@@ -63,7 +63,8 @@ Markup tasks_section(const Diagnosis& diagnosis) {
         .html("bar", bars.draw(*task))
         .text("samples", format_count(task->samples, "sample"));
   }
-  view.html("load_legend", render_legend(load_legend(tasks)))
+  view.flag("paused", diagnosis.verdict().cause == Cause::Gc)
+      .html("load_legend", render_legend(load_legend(tasks)))
       .html("time_legend", render_legend(bars.legend()))
       .text("cut", describe_cut(tasks.size(), diagnosis.tasks.size(), "tasks, the busiest"));
   return std::move(view).render(embedded::tasks_html());

@@ -17,6 +17,17 @@ constexpr std::size_t kMostFindings = 50;
 
 Markup sentence(std::string_view text) { return with_code_spans(shorten(text, kLongestSentence)); }
 
+// A REST reply's path is mostly ids: rest/jobs/ID/vertices/ID/backpressure.json.
+std::string list_files(const Fact& fact) {
+  constexpr std::size_t kLongestPath = 60;
+  std::vector<std::string> paths = fact.files;
+  for (std::string& path : paths) {
+    const std::size_t first = path.find('/'), last = path.rfind('/');
+    if (path.size() > kLongestPath && first != last) path.replace(first + 1, last - first - 1, "…");
+  }
+  return list_some(paths, 2, fact.file_count);
+}
+
 void fill_finding(View& view, const Finding& finding, std::size_t first_facts, std::size_t first_actions) {
   view.text("headline", shorten(finding.headline, kLongestHeadline))
       .text("whole_headline", display_width(finding.headline) > kLongestHeadline ? finding.headline : "")
@@ -31,13 +42,13 @@ void fill_finding(View& view, const Finding& finding, std::size_t first_facts, s
         .text("role", i == 0 ? "Cause"
                       : last ? "Symptom"
                              : "So")
-        .text("step", shorten(capitalised(finding.chain[i]), kLongestStep));
+        .text("step", shorten(finding.chain[i], kLongestStep));
   }
   for (std::size_t i = 0; i < finding.evidence.size(); ++i) {
     const Fact& fact = finding.evidence[i];
     view.add(i < first_facts ? "facts" : "more_facts")
         .html("fact", sentence(fact.text))
-        .text("files", list_some(fact.files, 2, fact.file_count));
+        .text("files", list_files(fact));
   }
   for (std::size_t i = 0; i < finding.actions.size(); ++i) {
     view.add(i < first_actions ? "actions" : "more_actions")
