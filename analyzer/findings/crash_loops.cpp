@@ -163,6 +163,30 @@ Fault describe_streak(const Incident& incident, const Streak& streak, Gravity gr
   return fault;
 }
 
+// A warning only: why the slots are missing is the cause, and the job's evidence does not show that.
+std::optional<Fault> find_missing_slots(const Incident& incident, std::size_t job) {
+  const Troubles& troubles = incident.history.troubles;
+  const auto last = std::find_if(troubles.failures.rbegin(), troubles.failures.rend(),
+                                 [&](const Failure& failure) { return failure.job == job; });
+  if (last == troubles.failures.rend() || last->kind != FailureKind::NoSlots) return std::nullopt;
+  const auto took_its_slots = [&](const Loss& loss) {
+    return loss.job == job && down_since(incident, job, loss.time_ms);
+  };
+  if (!down_since(incident, job, last->time_ms) || std::ranges::any_of(troubles.losses, took_its_slots))
+    return std::nullopt;
+  return Fault{.finding = {.id = "no-slots",
+                           .severity = Severity::Warning,
+                           .confidence = Confidence::High,
+                           .headline = "The job cannot get the slots that it needs",
+                           .chain = {"The cluster has fewer free slots than the job's parallelism",
+                                     "Its tasks cannot be deployed"},
+                           .evidence = {incident.fact(
+                               fmt::format("Flink reported{}: {}", at_time(incident, last->time_ms),
+                                           describe_exception(*last->exception)),
+                               {&last->source, 1})}},
+               .job = job};
+}
+
 }  // namespace
 
 Faults find_crash_loops(const Incident& incident) {
@@ -180,6 +204,7 @@ Faults find_crash_loops(const Incident& incident) {
         worst.emplace(std::move(streak), *gravity);
     }
     if (worst) faults.push_back(describe_streak(incident, worst->first, worst->second));
+    if (auto fault = find_missing_slots(incident, job)) faults.push_back(std::move(*fault));
   }
   return faults;
 }

@@ -167,7 +167,10 @@ std::vector<std::string> gc_chain(const GcPatient& worst, const Ailment& ailment
     chain.push_back(fmt::format("{} stands still {} of the time, and every task on it with it", who,
                                 words::percent(worst.share())));
   }
-  if (!worst.shortages.empty()) chain.push_back(who + " throws OutOfMemoryError");
+  if (!worst.shortages.empty() &&
+      (worst.loss == nullptr || worst.shortages.front()->time_ms <= worst.loss->time_ms)) {
+    chain.push_back(who + " throws OutOfMemoryError");
+  }
   if (worst.loss != nullptr) {
     chain.emplace_back(worst.loss->timed_out
                            ? "It misses its heartbeats, so Flink gives it up and fails its tasks"

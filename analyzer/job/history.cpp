@@ -239,9 +239,11 @@ class JobReader {
       say(fmt::format("{} of {} running", summary.tasks_running.value_or(0),
                       words::count(*summary.tasks_total, "task")));
     if (summary.restarts > 0) say(words::count(summary.restarts, "restart"));
-    if (last_good_ms_)
-      say(fmt::format("last good checkpoint {} ago",
-                      words::duration(static_cast<double>(end_ms_ - *last_good_ms_))));
+    if (last_good_ms_) {
+      const std::int64_t age_ms = end_ms_ - *last_good_ms_;
+      say("last good checkpoint " +
+          (age_ms < kSecond ? "just now" : words::duration(static_cast<double>(age_ms)) + " ago"));
+    }
     if (none_completed_) say("no checkpoint seen to complete");
     return text;
   }

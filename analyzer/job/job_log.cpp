@@ -66,6 +66,21 @@ class JobSorter {
     }
   }
 
+  // A rotated log begins in the middle: the jobs that it does not show starting were running from its first
+  // line.
+  void find_running_jobs(const std::vector<Logged>& events) {
+    std::set<std::string_view> seen;
+    for (const Logged& logged : events) {
+      const LogEvent& event = *logged.event;
+      if (event.job_id.empty() || event.kind == StateRestored || !seen.insert(event.job_id).second) continue;
+      if (event.kind == JobState && (event.from_state == "CREATED" || event.from_state == "INITIALIZING"))
+        continue;
+      const std::size_t job = find(event.job_id);
+      if (!jobs_[job].start_ms) jobs_[job].start_ms = events.front().time_ms;
+      live_.insert(job);
+    }
+  }
+
   void add(const Logged& logged) {
     const LogEvent& event = *logged.event;
     const std::size_t index = event.job_id.empty() ? guess(logged) : find(event.job_id);
@@ -169,6 +184,7 @@ ClusterLog sort_by_job(const Evidence& evidence, const Clock& clock) {
   ClusterLog cluster{.end_ms = clock.window() ? clock.window()->to_ms
                                               : std::numeric_limits<std::int64_t>::max() / 2};
   JobSorter sorter(evidence);
+  sorter.find_running_jobs(events);
   for (const Logged& logged : events) {
     if (!belongs_to_a_job(*logged.event)) {
       if (clock.admits(logged.time_ms)) cluster.events.push_back(logged);
