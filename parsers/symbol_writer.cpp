@@ -35,7 +35,7 @@ struct SymbolWriter::Caches {
   TextCache<NameId> names;
   TextCache<FrameId> trace_elements, profiler_frames;
   std::array<Call, 1U << 15U> calls;
-  std::array<KnownThread, 1U << 12U> threads;
+  std::array<KnownThread, 1U << 14U> threads;
   std::vector<FrameId> frame_ids;  // kept for its room
 };
 

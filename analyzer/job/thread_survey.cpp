@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/incident.h"
+#include "analyzer/packed_map.h"
 #include "analyzer/thresholds.h"
 
 namespace tmprof {
@@ -165,9 +166,9 @@ class JvmSurveyor {
   JvmId jvm_;
   JvmActivity& activity_;
   std::vector<Followed> followed_;
-  tsl::robin_map<std::uint64_t, std::size_t> slots_;
+  PackedMap<std::size_t> slots_;
   tsl::robin_map<NameId, std::uint32_t> namesakes_;
-  tsl::robin_map<std::uint64_t, double> top_cores_;
+  PackedMap<double> top_cores_;
   CpuMeter collector_cpu_;
   double named_paused_ = 0, named_running_ = 0, ticks_of_one_thread_ = 0;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/packed_map.h"
 #include "analyzer/summary/summaries.h"
 #include "analyzer/thresholds.h"
 
@@ -20,8 +21,8 @@ void keep_name(std::vector<std::string>& names, std::string_view name) {
 std::uint64_t key_of(StackId stack, std::size_t tag) { return std::uint64_t{index_of(stack)} << 32 | tag; }
 
 // In how many of the JVM's latest dumps each thread stood on each stack.
-tsl::robin_map<std::uint64_t, std::size_t> count_sightings(std::span<const ThreadDump* const> dumps) {
-  tsl::robin_map<std::uint64_t, std::size_t> sightings;
+PackedMap<std::size_t> count_sightings(std::span<const ThreadDump* const> dumps) {
+  PackedMap<std::size_t> sightings;
   for (const ThreadDump* dump : dumps) {
     for (const ThreadSnapshot& thread : dump->threads)
       ++sightings[key_of(thread.stack, index_of(thread.thread))];
@@ -39,7 +40,7 @@ std::vector<ThreadGroup> group_threads(const Incident& incident, const std::vect
     const ThreadSnapshot* example = nullptr;
   };
   std::vector<Group> groups;
-  tsl::robin_map<std::uint64_t, std::size_t> slots;
+  PackedMap<std::size_t> slots;
   for (std::size_t jvm = 0; jvm < incident.jvms.size(); ++jvm) {
     // A dump from the Web UI has no OS ids, so its threads cannot be followed into those of jstack.
     std::vector<const ThreadDump*> dumps = incident.jvms[jvm].dumps;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/packed_map.h"
+
 namespace tmprof {
 namespace {
 
@@ -61,7 +63,7 @@ class Blame {
   const Incident& incident_;
   std::vector<const Fault*> faults_;
   std::vector<const RestVertex*> vertices_;
-  tsl::robin_map<std::uint64_t, const Fault*> threads_;
+  PackedMap<const Fault*> threads_;
 };
 
 class ViewBuilder {
@@ -152,8 +154,8 @@ class ViewBuilder {
   const Blame* blame_;
   const Clock* clock_;
   StackView view_;
-  tsl::robin_map<std::uint64_t, std::uint32_t> thread_slots_;
-  tsl::robin_map<std::uint64_t, std::size_t> dump_slots_;
+  PackedMap<std::uint32_t> thread_slots_;
+  PackedMap<std::size_t> dump_slots_;
 };
 
 }  // namespace

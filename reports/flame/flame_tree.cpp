@@ -31,17 +31,25 @@ std::uint64_t least_total(std::uint64_t whole, double min_share) {
   return std::max<std::uint64_t>(1, std::ceil(static_cast<double>(whole) * min_share));
 }
 
-using SampleList = std::vector<const ViewSample*>;
+// Copied out of the view, so that a group's samples lie together in memory.
+struct GroupSample {
+  Id stack;
+  StackId guilty_from;
+  std::uint64_t weight;
+};
 
-std::map<std::string, SampleList> group_samples(const StackView& view, const SampleSet& set,
+using SampleList = std::vector<GroupSample>;
+
+std::map<std::string, SampleList> group_samples(const FunctionStacks& stacks, const SampleSet& set,
                                                 const FlameTreeOptions& options) {
+  const StackView& view = stacks.view();
   std::map<std::string, SampleList> groups;
   std::vector<SampleList*> by_thread(view.threads.size());
   for (const ViewSample& sample : set.samples) {
     if (options.keep && !options.keep(sample)) continue;
     SampleList*& list = by_thread[sample.thread];
     if (list == nullptr) list = &groups[group_label(view.threads[sample.thread], options.grouping)];
-    list->push_back(&sample);
+    list->push_back({stacks.of(sample.stack), sample.guilty_from, sample.weight});
   }
   return groups;
 }
@@ -52,9 +60,10 @@ WholeTree merge_forward(const FunctionStacks& stacks, const SampleSet& set, cons
   WholeTree tree;
   std::vector<Node>& nodes = tree.nodes;
   std::vector<std::uint32_t> node_of(stacks.size());  // valid if above the current group's root
+  nodes.reserve(2 * stacks.size());
   std::vector<Id> unmet;
   // The group without a label comes first, and hangs from the tree's own root.
-  for (const auto& [label, samples] : group_samples(stacks.view(), set, options)) {
+  for (const auto& [label, samples] : group_samples(stacks, set, options)) {
     const auto root = static_cast<std::uint32_t>(label.empty() ? 0 : nodes.size());
     if (root != 0) {
       tree.group_labels[root] = label;
@@ -69,8 +78,11 @@ WholeTree merge_forward(const FunctionStacks& stacks, const SampleSet& set, cons
       }
       return node;
     };
-    for (const ViewSample* sample : samples) {
-      const std::uint32_t leaf = find_or_add(stacks.of(sample->stack));
+    for (auto sample = samples.begin(); sample != samples.end(); ++sample) {
+      if (constexpr int kAhead = 8; samples.end() - sample > kAhead) {
+        __builtin_prefetch(&node_of[stacks.caller(sample[kAhead].stack)]);
+      }
+      const std::uint32_t leaf = find_or_add(sample->stack);
       nodes[leaf].total += sample->weight;
       if (sample->guilty_from == StackId::Empty) continue;
       // Summed towards the root, the two cancel at the blamed frame's caller.

@@ -212,3 +212,11 @@ def test_counts_that_overflow(folder):
     lines = [b"a/B.run;a/B.work %d\n" % count for count in (7, 2**63, 2**64 - 1, 10**40, 3)]
     said, [entry] = folder.report(b"".join(lines))
     assert "line 2 is too large" in said and entry["samples"] == 10
+
+
+def test_many_taskmanagers_need_little_memory(folder):
+    for number in range(150):
+        (folder.path / f"tm-{number}").mkdir()
+        dump = DUMP.replace(b"(1/2)#", b"(%d/150)#" % (number + 1))
+        (folder.path / f"tm-{number}" / "dump.txt").write_bytes(dump)
+    assert [entry["dumps"] for entry in folder.report(name="tm-")[1]] == [1] * 150
