@@ -11,16 +11,26 @@
   });
   const askForSearch = () => view.search(prompt("Search frames (regular expression)", view.pattern) ?? view.pattern);
 
+  // A few deep stacks make a graph far taller than the window, so it opens at its root and the header follows.
+  const followScroll = () => find("#header").setAttribute("transform", `translate(0 ${scrollY})`);
+  const showRoot = () => scrollTo(0, view.inverted ? 0 : document.documentElement.getBoundingClientRect().height);
+  const invert = () => {
+    view.invert(!view.inverted);
+    showRoot();
+  };
+  addEventListener("scroll", followScroll);
+  addEventListener("load", showRoot);
+
   find("#controls").removeAttribute("visibility");
   find("#reset").addEventListener("click", () => view.zoom(view.boxes[0]));
-  find("#invert").addEventListener("click", () => view.invert(!view.inverted));
+  find("#invert").addEventListener("click", invert);
   find("#search").addEventListener("click", askForSearch);
   document.addEventListener("keydown", (event) => {
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     if (modified && event.key === "f") askForSearch();
     else if (modified) return;
     else if (event.key === "Escape") view.search("");
-    else if (event.key.toLowerCase() === "i") view.invert(!view.inverted);
+    else if (event.key.toLowerCase() === "i") invert();
     else if (!view.handleKey(event)) return;
     event.preventDefault();
   });

@@ -56,6 +56,15 @@ for (const file of ["flame.svg", "flame.html"]) {
     }));
 }
 
+test("a tall SVG opens at its root, with its header in sight", () => {
+  writeFileSync(path.join(folder("tall"), "cpu.collapsed"), `main 99\n${"deep;".repeat(200)}end 1\n`);
+  tmprof("flame", "tall", "-o", "tall.svg");
+  return withPage("tall.svg", async (page) => {
+    await page.waitForFunction(() => scrollY > 0 && document.querySelector("#search").getBoundingClientRect().y > 0);
+    assert.ok((await named(page, "all")).y < 800);
+  });
+});
+
 test("an SVG is searched from a prompt", () =>
   withPage("flame.svg", async (page) => {
     page.once("dialog", (dialog) => dialog.accept("Hash.*get"));
