@@ -22,6 +22,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # g++ takes an included source for a header, where anonymous namespaces would be a mistake.
     add_compile_options(-Wno-subobject-linkage)
   endif()
+elseif(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+  # clang reports libstdc++ 12's own use of get_temporary_buffer, at every std::stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 if(TMPROF_SANITIZE)
