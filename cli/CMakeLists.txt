@@ -9,4 +9,5 @@ if(TMPROF_REST)
 endif()
 
 add_executable(tmprof main.cpp)
+set_target_properties(tmprof PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(tmprof PRIVATE tmprof_cli)

@@ -113,11 +113,7 @@ Decision decide(const Incident& incident) {
   Faults& faults = decision.faults;
   std::stable_sort(faults.begin(), faults.end(),
                    [](const Fault& a, const Fault& b) { return a.finding.severity < b.finding.severity; });
-  if (bottlenecks.empty()) {
-    auto [status, verdict] = judge_health(incident, faults);
-    decision.status = status;
-    faults.insert(faults.begin(), std::move(verdict));
-  }
+  if (bottlenecks.empty()) decision.status = judge_health(incident, faults);
   add_consequences(incident, faults);
   for (Fault& fault : faults) {
     if (fault.job) fault.finding.job = incident.history.jobs[*fault.job].summary.name;

@@ -26,14 +26,7 @@ bool is_well_seen(const Subtask& subtask) {
 // Each reason not to call the job healthy, the most telling first.
 class Doubts {
  public:
-  Doubts(const Incident& incident, const Faults& warnings) : incident_(incident) {
-    for (const Fault& warning : warnings) {
-      const std::string& id = warning.finding.id;
-      if (id == "checkpoints-slow" || id == "stuck-cancellation" || id == "idle-input" ||
-          id == "jobmanager-gc") {
-        doubts_.push_back(warning.finding.headline);
-      }
-    }
+  explicit Doubts(const Incident& incident) : incident_(incident) {
     for (const JobHistory& job : incident.history.jobs) check_job(job);
     for (const Task& task : incident.tasks) check_load(task);
     check_restarts();
@@ -125,8 +118,14 @@ class Doubts {
     const std::vector<std::string> unseen = unseen_subtasks(incident_);
     const auto is_seen = [](const Task& task) { return task.subtasks_seen() > 0; };
     if (std::ranges::none_of(incident_.tasks, is_seen)) {
-      doubts_.emplace_back(incident_.tasks.empty() ? "No Flink task appears in these files"
-                                                   : "Nothing here shows how busy the tasks are");
+      const auto is_calm = [](const std::optional<GcLoad>& gc) {
+        return gc && gc->summary.paused_share.value_or(1) < kGcWorthNoting;
+      };
+      const bool calm = !incident_.gc.empty() && std::ranges::all_of(incident_.gc, is_calm);
+      doubts_.push_back(fmt::format("{}{}",
+                                    incident_.tasks.empty() ? "No Flink task appears in these files"
+                                                            : "Nothing here shows how busy the tasks are",
+                                    calm ? "; GC is calm" : ""));
     } else if (!unseen.empty()) {
       doubts_.push_back(
           fmt::format("No fault in what was captured, but these were not seen: {}", words::list(unseen)));
@@ -211,10 +210,23 @@ Fault note(const Incident& incident, std::size_t task, std::string id, std::stri
 
 }  // namespace
 
-std::pair<Status, Fault> judge_health(const Incident& incident, const Faults& warnings) {
-  std::vector<std::string> doubts = Doubts(incident, warnings).take();
-  if (doubts.empty()) return {Status::Healthy, healthy(incident, warnings)};
-  return {Status::Inconclusive, inconclusive(incident, std::move(doubts))};
+Status judge_health(const Incident& incident, Faults& warnings) {
+  // These rule health out, and say more than a list of what is missing would.
+  const auto symptom = std::ranges::find_if(warnings, [](const Fault& warning) {
+    const std::string& id = warning.finding.id;
+    return id == "checkpoints-slow" || id == "stuck-cancellation" || id == "idle-input" ||
+           id == "jobmanager-gc" || id == "no-slots";
+  });
+  if (symptom != warnings.end()) {
+    symptom->finding.confidence = std::min(symptom->finding.confidence, Confidence::Medium);
+    std::rotate(warnings.begin(), symptom, symptom + 1);
+    return Status::Inconclusive;
+  }
+  std::vector<std::string> doubts = Doubts(incident).take();
+  const Status status = doubts.empty() ? Status::Healthy : Status::Inconclusive;
+  warnings.insert(warnings.begin(),
+                  doubts.empty() ? healthy(incident, warnings) : inconclusive(incident, std::move(doubts)));
+  return status;
 }
 
 Faults find_load_notes(const Incident& incident, const Faults& bottlenecks) {

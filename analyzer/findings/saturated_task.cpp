@@ -50,7 +50,7 @@ std::pair<std::string, std::string> explain_skew(const Incident& incident, const
     return {"few-source-splits", "The source gives its data to only some of the subtasks"};
   const auto is_keyed = [](const TaskInput& input) { return input.ship_strategy == "HASH"; };
   if (!head->inputs_known || std::ranges::any_of(head->inputs, is_keyed)) {
-    return {"hot-key", "A few keys seem to carry most of the work, and one key is always one subtask's"};
+    return {"hot-key", "A few keys seem to carry most of the work, and each key goes to a single subtask"};
   }
   return {"uneven-subtasks", "Records are dealt out evenly, yet some subtasks are much slower"};
 }
@@ -104,7 +104,8 @@ Fault accuse(const Incident& incident, const Suspect& suspect, const std::string
   }
   const std::string actor =
       finding.location ? std::string(words::without_package(finding.location->function)) : "The task";
-  finding.chain.push_back(fmt::format("{} {}", actor, predicate_of(cost)));
+  const bool computes = cost.cause == Cause::UserCpu && finding.location;
+  finding.chain.push_back(fmt::format("{} {}", actor, computes ? "is slow to compute" : predicate_of(cost)));
   fit_advice(incident, suspect, fault);
   return fault;
 }

@@ -25,7 +25,7 @@ void rule_out_gc(const Incident& incident, std::vector<RuledOut>& list) {
   if (!worst || *worst >= threshold::kGcRival) return;
   const std::string caveat =
       unchecked > 0 ? fmt::format("; not checked on {}", words::count(unchecked, "TaskManager")) : "";
-  list.push_back({"GC", fmt::format("{} paused{}", percent(*worst), caveat)});
+  list.push_back({"GC", fmt::format("{} paused{}", *worst < 0.01 ? "<1%" : percent(*worst), caveat)});
 }
 
 void rule_out_skew(const Task& task, std::vector<RuledOut>& list) {
@@ -69,7 +69,8 @@ std::vector<RuledOut> list_ruled_out(const Incident& incident, const Decision& d
   std::vector<RuledOut> list;
   const Fault& verdict = decision.faults.front();
   if (verdict.finding.cause == Cause::Gc) return list;
-  rule_out_gc(incident, list);
+  // Whether GC lost a TaskManager is for that finding to say; the survivors' figures do not tell.
+  if (verdict.finding.cause != Cause::TaskManagerLost) rule_out_gc(incident, list);
   if (verdict.task && verdict.finding.cause != Cause::Deadlock)
     rule_out_skew(incident.tasks[*verdict.task], list);
   if (verdict.finding.cause == Cause::TaskFailure) return list;

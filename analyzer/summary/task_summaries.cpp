@@ -28,8 +28,9 @@ void split_time(const Task& task, TaskSummary& summary) {
     CauseTime& cause = causes.try_emplace(seen.reading->cause, CauseTime{seen.reading->cause}).first->second;
     (seen.reading->blocked ? cause.blocked : cause.on_cpu) += time.share(seen);
   }
-  double accounted = summary.blocked_on_output =
-      time.samples().share(time.samples().count(Activity::BlockedOnOutput));
+  if (const double paused = time.share(Activity::GcPause); paused > 0)
+    causes[Cause::Gc] = {Cause::Gc, 0, paused};
+  double accounted = summary.blocked_on_output = time.share(Activity::BlockedOnOutput);
   for (const auto& [cause, shares] : causes) {
     summary.time.push_back(shares);
     accounted += shares.on_cpu + shares.blocked;

@@ -18,12 +18,16 @@ class TaskTime {
 
   const Tally& samples() const { return samples_; }
 
-  // Of all the task's time. Working samples stand also for those whose callers the profiler lost.
+  // Shares of all the task's time, GC pauses included.
+  double share(Activity activity) const { return samples_.count(activity) / all(); }
+  // Working samples stand also for those whose callers the profiler lost.
   double share(const Observation& working) const {
-    return samples_.share(working.weight) * samples_.busy() / samples_.count(Activity::Working);
+    return working.weight / all() * samples_.busy() / samples_.count(Activity::Working);
   }
 
  private:
+  double all() const { return samples_.total() + samples_.count(Activity::GcPause); }
+
   Tally samples_;
 };
 

@@ -53,7 +53,10 @@ std::vector<ThreadGroup> group_threads(const Incident& incident, const std::vect
     for (const ThreadSnapshot& thread : dumps.back()->threads) {
       if (thread.stack == StackId::Empty) continue;
       const bool idle = idle_stacks[index_of(thread.stack)] && thread.state != ThreadState::Blocked;
-      const bool stuck = !idle && compared.size() >= threshold::kSeveralDumps &&
+      // A thread that waits for a buffer or the checkpoint lock stands still because of another.
+      const Reading& reading = incident.reader.read(thread.stack, stopped_state(thread));
+      const bool stuck = !idle && reading.working() && !reading.landmarks.has(Landmark::OnePerJvm) &&
+                         compared.size() >= threshold::kSeveralDumps &&
                          sightings[key_of(thread.stack, index_of(thread.thread))] >= compared.size();
       const auto [slot, added] =
           slots.try_emplace(key_of(thread.stack, 2 * index_of(thread.state) + stuck), groups.size());
