@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
 )
 STATIC_PACKAGES=(libbz2-dev liblzma-dev nettle-dev zlib1g-dev)
 TEST_PACKAGES=(
-  catch2 python3-jsonschema python3-pytest python3-pytest-xdist
+  catch2 parallel python3-jsonschema python3-pytest python3-pytest-xdist
   bzip2 default-jdk-headless:jcmd openssl procps tzdata xz-utils zstd
 )
 BROWSER_PACKAGES=(chromium:chromium fonts-dejavu-core nodejs:node npm:npm)

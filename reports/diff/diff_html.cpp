@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "embedded/diff_css.h"
+#include "embedded/diff_html.h"
+#include "reports/diff/diff_flame.h"
+#include "reports/diff/diff_wording.h"
+#include "reports/html/page.h"
+#include "reports/text/escape.h"
+#include "reports/text/units.h"
+#include "reports/text/wording.h"
+
+namespace tmprof {
+namespace {
+
+// Of the rows of a table of time; diff.json has all.
+constexpr std::size_t kMostRows = 40, kFewestRows = 6;
+constexpr std::size_t kLongestSentence = 300, kLongestName = 60;
+
+void add_side(View& view, std::string_view title, const Diagnosis& diagnosis) {
+  const Finding& verdict = diagnosis.verdict();
+  const JobSummary* job = verdict_job(diagnosis);
+  const int zone = diagnosis.utc_offset_minutes;
+  const bool has_advice =
+      title == "After" && diagnosis.status == Status::Bottleneck && !verdict.actions.empty();
+  view.add("sides")
+      .text("title", title)
+      .text("status", to_string(diagnosis.status))
+      .text("side_confidence", to_string(verdict.confidence))
+      .text("time", diagnosis.window
+                        ? format_date_time(diagnosis.window->from_ms, zone) + " " + format_zone(zone)
+                        : "")
+      .text("verdict", shorten(verdict.headline, kLongestSentence))
+      .text("location", verdict.location ? shorten(describe(*verdict.location), kLongestSentence) : "")
+      .text("health", job != nullptr ? job->health : "")
+      .html("action", with_code_spans(has_advice ? verdict.actions.front() : ""));
+}
+
+View& add_change(View& table, const Change& change, FigureChange::Unit unit) {
+  return table.add("rows")
+      .text("before", format_figure(change.before, unit))
+      .text("after", format_figure(change.after, unit))
+      .text("trend", to_string(change.trend))
+      .text("trend_words", change.trend == Trend::Grew        ? "▲ grew"
+                           : change.trend == Trend::Shrank    ? "▼ shrank"
+                           : change.trend == Trend::Unchanged ? "within noise"
+                                                              : "one side only");
+}
+
+// The real changes, and the largest of the rest if those are few.
+void add_times(View& table, const std::vector<TimeChange>& changes) {
+  const std::size_t real = std::ranges::count_if(changes, &Change::is_real, &TimeChange::share);
+  const std::size_t shown = std::min(changes.size(), std::clamp(real, kFewestRows, kMostRows));
+  const auto width = [](std::optional<double> share) {
+    return fmt::format("{:.1f}", 100 * std::clamp(share.value_or(0), 0.0, 1.0));
+  };
+  for (std::size_t i = 0; i < shown; ++i) {
+    const TimeChange& change = changes[i];
+    add_change(table, change.share, FigureChange::Unit::Share)
+        .text("part", change.function.empty() ? capitalised(describe_part(change)) : "")
+        .text("function", shorten(without_package(change.function), kLongestName))
+        .text("whole_function", shorten(change.function, kLongestSentence))
+        .text("task", shorten(change.task, kLongestName))
+        .text("task_before",
+              change.task_before == change.task ? "" : shorten(change.task_before, kLongestName))
+        .text("width_before", width(change.share.before))
+        .text("width_after", width(change.share.after))
+        .text("samples",
+              fmt::format("{}, {}", format_count(change.samples_before), format_count(change.samples_after)));
+  }
+  table.text("cut", shown == changes.size()
+                        ? ""
+                        : fmt::format("{} more{}; diff.json has all.", format_count(changes.size() - shown),
+                                      real <= shown ? " within noise" : ""));
+}
+
+void add_figures(View& table, const std::vector<FigureChange>& figures) {
+  for (const FigureChange& figure : figures)
+    add_change(table, figure.value, figure.unit).text("label", capitalised(figure.label));
+}
+
+}  // namespace
+
+std::string render_diff_html(const Diff& diff) {
+  const Comparison& comparison = diff.comparison;
+  View view;
+  view.text("tone", to_string(tone_of(comparison.outcome)))
+      .text("outcome", outcome_word(comparison.outcome))
+      .text("confidence", to_string(comparison.confidence))
+      .text("headline", shorten(comparison.headline, kLongestSentence))
+      .flag("changed", comparison.changed)
+      .html("flame", diff_flame_section(diff));
+  add_side(view, "Before", diff.before);
+  add_side(view, "After", diff.after);
+  for (const auto& lines : {comparison.caveats, describe_missing(diff), describe_job_changes(comparison)}) {
+    for (const std::string& line : lines) view.add("notes").text("note", shorten(line, 2 * kLongestSentence));
+  }
+  add_times(view.add("times").text("id", "causes").text("title", "Time by cause").text("column", "Spent on"),
+            comparison.causes);
+  add_times(view.add("times")
+                .text("id", "functions")
+                .text("title", "Time by function")
+                .text("column", "Your function"),
+            comparison.functions);
+  add_figures(view.add("figures")
+                  .text("subject", "gc")
+                  .text("title", "GC")
+                  .text("lead", "The worst TaskManager of each side."),
+              comparison.gc);
+  add_figures(view.add("figures")
+                  .text("subject", "checkpoints")
+                  .text("title", "Checkpoints")
+                  .text("lead", "Those that had ended."),
+              comparison.checkpoints);
+
+  const JobSummary* job = verdict_job(diff.after);
+  return render_page({.title = shorten(comparison.headline, 120),
+                      .context = job != nullptr ? shorten(job->name, kLongestName) : "",
+                      .links = {{"causes", "Causes"},
+                                {"functions", "Functions"},
+                                {"gc", "GC"},
+                                {"checkpoints", "Checkpoints"},
+                                {"flame", "Flame graph"}},
+                      .copy_text = render_diff_text(diff, {}, ""),
+                      .body = std::move(view).render(embedded::diff_html()),
+                      .has_flame_graph = comparison.stacks.has_value(),
+                      .extra_css = std::string(embedded::diff_css())});
+}
+
+}  // namespace tmprof

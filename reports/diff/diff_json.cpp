@@ -1,0 +1,96 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "reports/diff/diff_files.h"
+#include "reports/flame/sample_sets.h"
+#include "reports/json/fields.h"
+#include "reports/json/report_json.h"
+#include "reports/version.h"
+
+namespace tmprof {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Rounded as in report.json.
+Json number(std::optional<double> value) {
+  constexpr double kSteps = 1e6;
+  return value ? Json(std::round(*value * kSteps) / kSteps) : Json();
+}
+
+Json with_change(Json object, const Change& change) {
+  object["before"] = number(change.before);
+  object["after"] = number(change.after);
+  object["change"] = to_string(change.trend);
+  return object;
+}
+
+Json times(const std::vector<TimeChange>& changes) {
+  Json list = Json::array();
+  for (const TimeChange& change : changes) {
+    Json item{{"task", change.task}, {"task_before", change.task_before}};
+    if (change.part == TimeChange::Part::Function) item["function"] = change.function;
+    const bool waits = change.part == TimeChange::Part::Waiting;
+    item["cause"] = change.cause ? to_string(*change.cause) : waits ? "waiting" : "blocked_on_output";
+    item["samples_before"] = change.samples_before;
+    item["samples_after"] = change.samples_after;
+    list.push_back(with_change(std::move(item), change.share));
+  }
+  return list;
+}
+
+Json figures(const std::vector<FigureChange>& changes) {
+  Json object = Json::object();
+  for (const FigureChange& figure : changes) object[figure.id] = with_change(Json::object(), figure.value);
+  return object;
+}
+
+Json lone_functions(const std::vector<LoneFunction>& functions) {
+  Json list = Json::array();
+  for (const LoneFunction& lone : functions) {
+    list.push_back({{"function", lone.function},
+                    {"owner", enum_name(lone.owner)},
+                    {"threads", lone.threads.empty() ? Json() : Json(lone.threads)},
+                    {"share", number(lone.share)}});
+  }
+  return list;
+}
+
+Json frames(const Diff& diff) {
+  const std::optional<StackChanges>& stacks = diff.comparison.stacks;
+  if (!stacks) return {};
+  return {{"kind_before", names_of(diff.before.stacks.sets[stacks->set_before]).id},
+          {"kind_after", names_of(diff.after.stacks.sets[stacks->set_after]).id},
+          {"vanished", lone_functions(stacks->vanished)},
+          {"appeared", lone_functions(stacks->appeared)}};
+}
+
+}  // namespace
+
+std::string render_diff_json(const Diff& diff) {
+  const Comparison& comparison = diff.comparison;
+  Json parallelism = Json::array();
+  for (const ParallelismChange& change : comparison.parallelism)
+    parallelism.push_back({{"task", change.task}, {"before", change.before}, {"after", change.after}});
+  const Json json{{"schema_version", kDiffSchemaVersion},
+                  {"generator", signature()},
+                  {"outcome", to_string(comparison.outcome)},
+                  {"confidence", to_string(comparison.confidence)},
+                  {"changed", comparison.changed},
+                  {"headline", comparison.headline},
+                  {"caveats", comparison.caveats},
+                  {"before", Json::parse(render_verdict_json(diff.before))},
+                  {"after", Json::parse(render_verdict_json(diff.after))},
+                  {"causes", times(comparison.causes)},
+                  {"functions", times(comparison.functions)},
+                  {"gc", figures(comparison.gc)},
+                  {"checkpoints", figures(comparison.checkpoints)},
+                  {"parallelism", parallelism},
+                  {"tasks_only_before", comparison.tasks_only_before},
+                  {"tasks_only_after", comparison.tasks_only_after},
+                  {"frames", frames(diff)}};
+  // ASCII only, so that no control character reaches a terminal.
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tmprof
