@@ -117,12 +117,16 @@ class LossExaminer {
   void read_own_log(const FlinkLog& log, Autopsy& autopsy) const {
     const Loss& loss = *autopsy.loss;
     const auto fact = [&](std::string text) { return incident_.fact(std::move(text), {&log.source, 1}); };
+    bool started = false;
     bool restarted = false;
     for (const LogEvent& event : log.events) {
       const bool starts = event.kind == LogEventKind::ProcessStarted;
       if (!starts && event.kind != LogEventKind::Signal && event.kind != LogEventKind::FatalError) continue;
       const auto time_ms = incident_.clock.place(event.time, log.source);
-      if (starts) restarted |= is_around(time_ms, loss, timeout_ms_, kLongestPauseMs);
+      // A log's first start, before the loss, is that of the process that was lost.
+      if (starts)
+        restarted |=
+            is_around(time_ms, loss, std::exchange(started, true) ? timeout_ms_ : 0, kLongestPauseMs);
       if (starts || !is_around(time_ms, loss, timeout_ms_ + kWindowMarginMs, kWindowMarginMs)) continue;
       if (event.kind == LogEventKind::Signal) {
         autopsy.signal = fact(fmt::format("It received {}{}", event.detail, at_time(incident_, time_ms)));
@@ -168,7 +172,8 @@ Standing standing_of(const Incident& incident, const Loss& loss, std::int64_t ti
   if (!hurt) return alarming && lately ? Standing::Past : Standing::Harmless;
 
   // A heartbeat times out long after the trouble began. Any other loss after the capture cannot explain it.
-  const std::int64_t after_ms = kWindowMarginMs + (loss.timed_out ? timeout_ms : 0);
+  // That goes above all for what an orderly stop of the cluster also logs.
+  const std::int64_t after_ms = (alarming ? kWindowMarginMs : kSecond) + (loss.timed_out ? timeout_ms : 0);
   if (loss.time_ms && clock.window() && *loss.time_ms > clock.window()->to_ms + after_ms)
     return lately ? Standing::Past : Standing::Harmless;
   if (clock.near_window(loss.time_ms, kWindowMarginMs, after_ms) ||
@@ -176,8 +181,8 @@ Standing standing_of(const Incident& incident, const Loss& loss, std::int64_t ti
     return Standing::Acute;
   if (clock.near_window(loss.time_ms, kRecoveryMs, after_ms)) return Standing::Recovering;
   const auto earlier = [&](const Loss& other) {
-    return other.job && other.time_ms && loss.time_ms &&
-           *other.time_ms<*loss.time_ms - kSameLossMs&& * other.time_ms> * loss.time_ms - kCaptureGapMs;
+    return other.job && other.time_ms && loss.time_ms && (*loss.time_ms - *other.time_ms > kSameLossMs) &&
+           (*loss.time_ms - *other.time_ms < kCaptureGapMs);
   };
   if (clock.near_window(loss.time_ms, kRecentMs, 0) && std::ranges::any_of(troubles.losses, earlier))
     return Standing::Recovering;
@@ -192,7 +197,7 @@ Finding tell_loss(const Incident& incident, const Autopsy& autopsy) {
                   .cause = Cause::TaskManagerLost,
                   .evidence = {loss_fact(incident, loss)}};
   const std::string_view unchecked =
-      autopsy.last_gc ? ", and not over garbage collection" : "; garbage collection was not checked";
+      autopsy.last_gc ? ", and GC was not the reason" : "; garbage collection was not checked";
   std::string why;
   if (!autopsy.other_errors.empty()) {
     const Memory memory = autopsy.other_errors.back()->memory;

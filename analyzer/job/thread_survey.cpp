@@ -145,8 +145,8 @@ class JvmSurveyor {
       activity_.cpu_samples += seen.weight;
       if (reading.landmarks.has(Landmark::Compaction)) activity_.compaction_cpu_samples += seen.weight;
     } else if (reading.landmarks.has(Landmark::OnePerJvm)) {
-      ticks_of_one_thread_ += seen.weight;
-      activity_.wall_ticks = std::max(activity_.wall_ticks, ticks_of_one_thread_);
+      activity_.wall_ticks =
+          std::max(activity_.wall_ticks, ticks_of_lone_threads_[reading.stack] += seen.weight);
     }
 
     if (role.runs_subtask()) {
@@ -170,7 +170,8 @@ class JvmSurveyor {
   tsl::robin_map<NameId, std::uint32_t> namesakes_;
   PackedMap<double> top_cores_;
   CpuMeter collector_cpu_;
-  double named_paused_ = 0, named_running_ = 0, ticks_of_one_thread_ = 0;
+  tsl::robin_map<StackId, double> ticks_of_lone_threads_;
+  double named_paused_ = 0, named_running_ = 0;
 };
 
 // The items of each JVM, by JvmId.

@@ -224,7 +224,10 @@ TEST_CASE("a loss that does not explain the incident is no bottleneck") {
     const std::string log =
         job_start() +
         restart(160, "org.apache.flink.util.FlinkException: The TaskExecutor is shutting down.");
-    CHECK(diagnose({{"jobmanager.log", log}, {"tm-1/threads.txt", dump(100)}}).status != Status::Bottleneck);
+    for (const int dumped_s : {100, 157}) {
+      CHECK(diagnose({{"jobmanager.log", log}, {"tm-1/threads.txt", dump(dumped_s)}}).status !=
+            Status::Bottleneck);
+    }
   }
   SECTION("Flink released an idle TaskManager") {
     const Diagnosis diagnosis = diagnose_log(
