@@ -12,7 +12,7 @@ using namespace scan;
 
 // A name may hold quotes of its own, so it ends at the first quote that a known field follows.
 bool starts_with_field(std::string_view text) {
-  if (take(text, "#")) return take_integer(text) && starts(text, " ") && contains(text, '=');
+  if (take(text, "#")) return take_integer(text) && starts(text, " ") && contains(text.substr(0, 64), '=');
   return starts(text, "daemon ") || starts(text, "prio=") || starts(text, "os_prio=") ||
          starts(text, "Id=") || starts(text, "id=") || starts(text, "tid=") || starts(text, "nid=") ||
          starts(text, "cpu=") || starts(text, "- Thread t@") || starts(text, "[Internal] ");

@@ -259,10 +259,13 @@ void LegacyGcParser::close_pause(const OpenPause& open, double duration_ms) {
 
 bool LegacyGcParser::read_brackets(std::string_view line) {
   took_line_ = false;
-  for (std::string_view rest = line; !rest.empty();) {
+  // The JVM's longest lines have a few dozen. Each may cost a search for its end.
+  int brackets_left = 500;
+  for (std::string_view rest = line; !rest.empty() && brackets_left > 0;) {
     if (!open_) rest.remove_prefix(before(rest, '[').size());
     if (take(rest, "[")) {
       read_bracket(line, rest);
+      --brackets_left;
     } else if (open_) {
       read_inside_pause(*open_, rest);
     }

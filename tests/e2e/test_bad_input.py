@@ -201,6 +201,13 @@ def test_a_decompression_bomb(folder, filler):
     assert "decompression bomb" in said and entries[-1]["pauses"] == 10
 
 
+@pytest.mark.parametrize("filler", [b"[", b'" #1 '], ids=["brackets", "quotes"])
+def test_a_long_line_of_openings_inside_a_pause(folder, filler):
+    line = filler * (12 * MIB // len(filler))
+    _, [entry] = folder.report(b"1.000: [GC pause (young)\n" + line + b"\n, 0.010 secs]\n", timeout=20)
+    assert entry["pauses"] == 1
+
+
 def test_archives_nested_without_end(folder):
     content = DUMP
     for depth in range(60):
