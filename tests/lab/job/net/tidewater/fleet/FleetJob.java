@@ -79,11 +79,12 @@ public final class FleetJob {
     }
   }
 
+  /** No shuffle follows, since its barrier alignment would now and then back-pressure this task. */
   private DataStream<Position> locate(int askEvery) {
-    return byVessel(
-        byVessel(read("positions", new Feed(100)))
-            .map(new HarbourDirectory(httpPort, askEvery))
-            .name("Locate"));
+    return byVessel(read("positions", new Feed(100)))
+        .map(new HarbourDirectory(httpPort, askEvery))
+        .name("Locate")
+        .disableChaining();
   }
 
   private DataStream<Position> declare(DataStream<Position> positions) {
