@@ -24,7 +24,8 @@ bool is_own_output(Input& input) {
   if (contains(input.peek(kReach), kSignature)) return true;
   if (input.peek(1) != "#" && input.peek(1) != "*") return false;
   const std::string_view text = input.peek(kLongestSummary);
-  return text.size() < kLongestSummary && contains(text.substr(text.size() - std::min(text.size(), kReach)), kSignature);
+  return text.size() < kLongestSummary &&
+         contains(text.substr(text.size() - std::min(text.size(), kReach)), kSignature);
 }
 
 bool is_binary(std::string_view head) {

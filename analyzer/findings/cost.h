@@ -19,12 +19,13 @@ struct Helper {
 };
 
 struct Cost {
-  Cause cause = Cause::Capacity;          // what the verdict names
-  Cause sampled_cause = Cause::Capacity;  // what the task's own stacks show, which differs if a wait was followed
-  Ranking<Cause> causes;                  // of the working samples
-  double lead = 0;                        // the cause's share over the next one's
-  const Reading* typical = nullptr;       // the most common stack of the most common function
-  double blocked_share = 0;               // of the cause's samples
+  Cause cause = Cause::Capacity;  // what the verdict names
+  Cause sampled_cause =
+      Cause::Capacity;               // what the task's own stacks show, which differs if a wait was followed
+  Ranking<Cause> causes;             // of the working samples
+  double lead = 0;                   // the cause's share over the next one's
+  const Reading* typical = nullptr;  // the most common stack of the most common function
+  double blocked_share = 0;          // of the cause's samples
   std::optional<Helper> helper;
   bool hidden_loop = false;
   std::string play;    // the playbook's entry
@@ -34,7 +35,8 @@ struct Cost {
   double share() const { return causes.share_of(sampled_cause); }
 };
 
-// `samples` is wall time: dumps, wall profiles and Flink's flame graph. `jvms` are searched for helper threads.
+// `samples` is wall time: dumps, wall profiles and Flink's flame graph. `jvms` are searched for helper
+// threads.
 Cost find_cost(const Incident& incident, const Tally& samples, std::span<const JvmId> jvms);
 
 }  // namespace tmprof

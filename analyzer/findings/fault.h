@@ -16,7 +16,7 @@ struct Fault {
   std::optional<std::size_t> job;   // index into History::jobs
   std::optional<std::size_t> task;  // index into Incident::tasks
   std::vector<JvmId> jvms;
-  std::optional<Cause> sampled_cause;  // of the task's samples that the flame graph should mark
+  std::optional<Cause> sampled_cause;    // of the task's samples that the flame graph should mark
   std::vector<std::string> rule_advice;  // what the rule for the library at fault has to say
   // Playbook entries to advise from, after the one that finding.id names.
   std::vector<std::string> more_plays;

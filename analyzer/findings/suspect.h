@@ -9,7 +9,7 @@
 namespace tmprof {
 
 struct Suspect {
-  const Task* task = nullptr;  // null for threads that a profile does not name
+  const Task* task = nullptr;            // null for threads that a profile does not name
   std::vector<const Subtask*> subtasks;  // the saturated ones
   std::vector<JvmId> jvms;
   Samples samples;  // of those subtasks

@@ -28,7 +28,8 @@ Confidence from_sample(const Suspect& suspect) {
   const double samples = cost.causes.total();
   const int kinds = agreeing_kinds(suspect);
   if (samples < kSamplesForMedium) return kinds >= 2 ? Confidence::Medium : Confidence::Low;
-  const bool enough = kinds >= 2 ? samples >= kSamplesForHigh : samples >= kSamplesForHighAlone && cost.share() >= kFlatOut;
+  const bool enough =
+      kinds >= 2 ? samples >= kSamplesForHigh : samples >= kSamplesForHighAlone && cost.share() >= kFlatOut;
   return enough && cost.lead >= kClearLead ? Confidence::High : Confidence::Medium;
 }
 
@@ -53,23 +54,27 @@ bool has_doubts(const Incident& incident, const Suspect& suspect) {
   const Cost& cost = suspect.cost;
   const bool unseen = task.subtasks_seen() < std::min(task.subtasks.size(), kRepresentativeSubtasks);
   const bool undumped = suspect.samples.dumps.total() == 0;
-  // Without a dump, a deadlock looks like contention; without other threads, any wait looks like the user's own.
+  // Without a dump, a deadlock looks like contention; without other threads, any wait looks like the user's
+  // own.
   const bool lock_unexplained = cost.cause == Cause::LockContention && undumped;
-  const bool wait_unexplained = cost.cause == Cause::UserWait && (!cost.typical->user_frame || !cost.typical->landmarks.has(Landmark::Sleep));
+  const bool wait_unexplained = cost.cause == Cause::UserWait &&
+                                (!cost.typical->user_frame || !cost.typical->landmarks.has(Landmark::Sleep));
   // Flink's flame graph has no thread states, so there a thread blocked on a monitor seems to compute.
   const bool stateless = undumped && suspect.samples.wall.total() == 0;
   const bool weak_helper = cost.helper && !cost.helper->same_class;
-  const bool cut = cost.typical != nullptr && !cost.typical->user_frame && !cost.typical->landmarks.has(Landmark::TaskThread);
+  const bool cut = cost.typical != nullptr && !cost.typical->user_frame &&
+                   !cost.typical->landmarks.has(Landmark::TaskThread);
   const bool guessed = task.skewed && std::ranges::any_of(suspect.jvms, [&](JvmId jvm) {
-    return incident.evidence.jvms[index_of(jvm)].guessed;
-  });
+                         return incident.evidence.jvms[index_of(jvm)].guessed;
+                       });
   return unseen || lock_unexplained || wait_unexplained || stateless || weak_helper || cut || guessed ||
          cost.hidden_loop || task.intermittent;
 }
 
 // A task that is restarted again and again is often caught starting, whatever kills it.
 bool may_be_crash_loop(const Suspect& suspect) {
-  return suspect.cost.cause == Cause::SlowOpen && std::ranges::any_of(suspect.subtasks, [](const Subtask* subtask) {
+  return suspect.cost.cause == Cause::SlowOpen &&
+         std::ranges::any_of(suspect.subtasks, [](const Subtask* subtask) {
            return subtask->last_attempt > subtask->first_attempt;
          });
 }

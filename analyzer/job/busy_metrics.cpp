@@ -12,7 +12,9 @@ namespace {
 std::optional<BusyMetrics> shares_between(const SubtaskCounters& from, const SubtaskCounters& to) {
   constexpr double kShortestSpanMs = 3000;
   if (!to.back_pressured_ms || !to.idle_ms) return std::nullopt;
-  const auto grown = [](std::optional<double> before, double after) { return std::max(0.0, after - before.value_or(0)); };
+  const auto grown = [](std::optional<double> before, double after) {
+    return std::max(0.0, after - before.value_or(0));
+  };
   const double back_pressured = grown(from.back_pressured_ms, *to.back_pressured_ms);
   const double busy = to.busy_ms ? grown(from.busy_ms, *to.busy_ms) : 0;
   const double span = to.busy_ms ? busy + back_pressured + grown(from.idle_ms, *to.idle_ms)
@@ -25,7 +27,8 @@ std::optional<BusyMetrics> shares_between(const SubtaskCounters& from, const Sub
 std::optional<BusyMetrics> gauges(const RestSubtask& subtask) {
   if (const auto& ratios = subtask.ratios) {
     // A missing metric reads 0, and real shares add up to 1.
-    const bool has_busy = ratios->busy.value_or(0) + ratios->idle.value_or(0) > 0 || ratios->back_pressured > 0;
+    const bool has_busy =
+        ratios->busy.value_or(0) + ratios->idle.value_or(0) > 0 || ratios->back_pressured > 0;
     return BusyMetrics{ratios->source, has_busy ? ratios->busy : std::nullopt, ratios->back_pressured};
   }
   std::optional<BusyMetrics> shares;

@@ -7,8 +7,8 @@
 
 namespace tmprof {
 
-// The best of what Flink counted for a subtask: the change between two readings of its totals, else its gauges
-// once they have warmed up, else its totals. Unset if it is not running.
+// The best of what Flink counted for a subtask: the change between two readings of its totals, else its
+// gauges once they have warmed up, else its totals. Unset if it is not running.
 std::optional<BusyMetrics> busy_metrics(const RestSubtask& subtask, std::optional<std::int64_t> now_ms);
 
 // The same for all of a vertex's subtasks together, from the job's reply.

@@ -17,7 +17,9 @@ class Mean {
     sum_ += *value * weight;
     weight_ += weight;
   }
-  void add(const Tally& tally, double count) { add(tally.share(count), std::min(tally.total(), kMostSamplesTrusted)); }
+  void add(const Tally& tally, double count) {
+    add(tally.share(count), std::min(tally.total(), kMostSamplesTrusted));
+  }
   std::optional<double> value() const { return weight_ > 0 ? std::optional(sum_ / weight_) : std::nullopt; }
 
  private:
@@ -42,7 +44,8 @@ bool could_be_chance(const Subtask& subtask, double rate, std::size_t subtasks) 
   if (has_busy_metric(subtask)) return false;
   const int trials = static_cast<int>(std::min(subtask.sample_count(), kMostSamplesTrusted));
   const int hits = static_cast<int>(std::lround(subtask.busy.value_or(0) * trials));
-  const double chance = subtask.busy > rate ? binomial_tail(hits, trials, rate) : binomial_tail(trials - hits, trials, 1 - rate);
+  const double chance = subtask.busy > rate ? binomial_tail(hits, trials, rate)
+                                            : binomial_tail(trials - hits, trials, 1 - rate);
   return chance * subtasks > kChance;
 }
 
@@ -97,10 +100,12 @@ void find_saturation(Task& task, double bar) {
   const auto has_few_samples = [](const Subtask& subtask) {
     return !has_busy_metric(subtask) && subtask.sample_count() < kSamplesForHigh;
   };
-  const bool evenly_busy = mean >= (std::ranges::all_of(task.subtasks, has_few_samples) ? kSaturatedPooled : bar);
+  const bool evenly_busy =
+      mean >= (std::ranges::all_of(task.subtasks, has_few_samples) ? kSaturatedPooled : bar);
   for (Subtask& subtask : task.subtasks) {
     if (subtask.busy.value_or(0) < (evenly_busy ? kTimeToSpare : bar)) continue;
-    const bool burns_cpu = std::max(subtask.lifetime_cpu_cores, subtask.cpu_cores.value_or(0)) >= kSustainedCpu;
+    const bool burns_cpu =
+        std::max(subtask.lifetime_cpu_cores, subtask.cpu_cores.value_or(0)) >= kSustainedCpu;
     if (!evenly_busy && !burns_cpu && could_be_chance(subtask, mean, seen)) continue;
     subtask.load = task.load = Load::Saturated;
   }
@@ -111,15 +116,19 @@ void find_saturation(Task& task, double bar) {
   });
 }
 
-// A task may hold the job up without being busy all the time: it stops for long checkpoints, or works in bursts.
+// A task may hold the job up without being busy all the time: it stops for long checkpoints, or works in
+// bursts.
 bool holds_others_up(const Task& task, const std::vector<Task>& tasks) {
   if (task.back_pressured > kSomeBackPressure || task.busy.value_or(0) < kBusyEnoughToBlame) return false;
-  const auto is_held_up = [&](const TaskInput& input) { return tasks[input.task].load == Load::BackPressured; };
+  const auto is_held_up = [&](const TaskInput& input) {
+    return tasks[input.task].load == Load::BackPressured;
+  };
   if (std::ranges::any_of(task.inputs, is_held_up)) return true;
   double snapshotting = 0;
   double samples = 0;
   for (const Subtask& subtask : task.subtasks) {
-    snapshotting += subtask.samples.dumps.count(Cause::CheckpointSync) + subtask.samples.wall.count(Cause::CheckpointSync);
+    snapshotting += subtask.samples.dumps.count(Cause::CheckpointSync) +
+                    subtask.samples.wall.count(Cause::CheckpointSync);
     samples += subtask.sample_count();
   }
   return samples >= kSamplesForMedium && snapshotting >= kBusyEnoughToBlame * samples;
@@ -131,7 +140,8 @@ void blame_intermittent(std::vector<Task>& tasks) {
     if (task.load == Load::Saturated) explained_jobs.push_back(task.job);
   }
   for (Task& task : tasks) {
-    if (std::ranges::find(explained_jobs, task.job) != explained_jobs.end() || !holds_others_up(task, tasks)) continue;
+    if (std::ranges::find(explained_jobs, task.job) != explained_jobs.end() || !holds_others_up(task, tasks))
+      continue;
     task.load = Load::Saturated;
     task.intermittent = true;
     for (Subtask& subtask : task.subtasks) {

@@ -6,8 +6,8 @@
 
 namespace tmprof {
 
-// Sets how busy each task and subtask is, and so which are saturated, which are their victims, and where there
-// is skew.
+// Sets how busy each task and subtask is, and so which are saturated, which are their victims, and where
+// there is skew.
 void judge_load(std::vector<Task>& tasks);
 
 // The tasks that feed `task`, directly or not, in the order of `tasks`.

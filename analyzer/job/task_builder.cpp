@@ -35,7 +35,8 @@ void describe(Subtask& subtask, const RestVertex& vertex, const RestJob& job) {
   subtask.metrics = busy_metrics(rest, job.now_ms);
   if (const auto starting = rest.status_duration_ms.find("INITIALIZING"); rest.status == "INITIALIZING") {
     const bool timed = starting != rest.status_duration_ms.end();
-    subtask.starting_ms = timed ? starting->second : job.now_ms.value_or(0) - rest.start_ms.value_or(job.now_ms.value_or(0));
+    subtask.starting_ms =
+        timed ? starting->second : job.now_ms.value_or(0) - rest.start_ms.value_or(job.now_ms.value_or(0));
   }
 }
 
@@ -64,7 +65,8 @@ void add_rest_tasks(std::vector<Task>& tasks, std::size_t job_index, const RestJ
 void add_logged_task(std::vector<Task>& tasks, std::size_t job, const LoggedTask& logged) {
   auto task = std::ranges::find_if(tasks, [&](const Task& known) {
     const bool both_have_ids = !known.vertex_id.empty() && !logged.vertex_id.empty();
-    return known.job == job && (both_have_ids ? known.vertex_id == logged.vertex_id : known.name == logged.name);
+    return known.job == job &&
+           (both_have_ids ? known.vertex_id == logged.vertex_id : known.name == logged.name);
   });
   if (task == tasks.end()) {
     task = tasks.insert(tasks.end(), empty_task(job, logged.name, logged.parallelism));
@@ -80,8 +82,8 @@ void add_logged_task(std::vector<Task>& tasks, std::size_t job, const LoggedTask
   }
 }
 
-// Finds each track's subtask. Names are not unique, within a job or between jobs, so namesakes are told apart by
-// where Flink placed them and how busy it says they are; failing that, the busiest threads go together.
+// Finds each track's subtask. Names are not unique, within a job or between jobs, so namesakes are told apart
+// by where Flink placed them and how busy it says they are; failing that, the busiest threads go together.
 class TrackMatcher {
  public:
   TrackMatcher(const Incident& incident, std::vector<Task>& tasks) : incident_(incident), tasks_(tasks) {
@@ -120,8 +122,8 @@ class TrackMatcher {
   static double busy(const Track& track) { return track.tally.share(track.tally.busy()); }
 
   // Every pair of a rival and a candidate, the best fit first.
-  std::vector<std::tuple<double, std::size_t, std::size_t>> pairings(const std::vector<const Track*>& rivals,
-                                                                     const std::vector<std::size_t>& candidates) const {
+  std::vector<std::tuple<double, std::size_t, std::size_t>> pairings(
+      const std::vector<const Track*>& rivals, const std::vector<std::size_t>& candidates) const {
     constexpr double kUnmeasured = 0.5;
     constexpr double kMisplaced = 2;
     std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
@@ -157,7 +159,8 @@ class TrackMatcher {
     const bool runs_chain = !subtask.legacy_source || track.role.kind == ThreadKind::LegacySource;
     tally_of(runs_chain ? subtask.samples : subtask.task_thread, track.measure).add(track.tally);
     if (!runs_chain) return;
-    if (track.cpu_cores && (!subtask.cpu_cores || track.measure == Measure::Dumps)) subtask.cpu_cores = track.cpu_cores;
+    if (track.cpu_cores && (!subtask.cpu_cores || track.measure == Measure::Dumps))
+      subtask.cpu_cores = track.cpu_cores;
     subtask.lifetime_cpu_cores = std::max(subtask.lifetime_cpu_cores, track.lifetime_cpu_cores);
   }
 
@@ -178,8 +181,9 @@ void attach_tracks(const Incident& incident, std::vector<Task>& tasks, const std
     if (added) groups.emplace_back();
     groups[slot->second].push_back(&track);
   }
-  std::stable_partition(groups.begin(), groups.end(),
-                        [](const auto& group) { return group.front()->role.kind == ThreadKind::LegacySource; });
+  std::stable_partition(groups.begin(), groups.end(), [](const auto& group) {
+    return group.front()->role.kind == ThreadKind::LegacySource;
+  });
   TrackMatcher matcher(incident, tasks);
   for (std::vector<const Track*>& rivals : groups) matcher.match(rivals);
 }
@@ -211,7 +215,8 @@ class MonitorSites {
     if (incident.evidence.cluster.jobs.empty()) return;
     for (const ThreadDump& dump : incident.evidence.dumps) {
       for (const ThreadSnapshot& thread : dump.threads) {
-        if (thread.state == ThreadState::Blocked && thread.stack != StackId::Empty) sites_.insert(site(thread.stack));
+        if (thread.state == ThreadState::Blocked && thread.stack != StackId::Empty)
+          sites_.insert(site(thread.stack));
       }
     }
   }

@@ -14,8 +14,8 @@ namespace tmprof {
 // What a line is, as far as can be told without the lines before it.
 enum class LineKind : std::uint8_t {
   Other,
-  Frame,         // `value` is its FrameId
-  Sample,        // `value` is its index in Block::samples
+  Frame,   // `value` is its FrameId
+  Sample,  // `value` is its index in Block::samples
   BrokenSample,
   PrefixedDump,  // `value` is where a banner or header begins in it
   UnifiedGc,

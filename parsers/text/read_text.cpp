@@ -16,7 +16,10 @@ namespace {
 class Pipeline : public std::enable_shared_from_this<Pipeline> {
  public:
   Pipeline(Input& input, LineRouter& router, FileOutput& out)
-      : traits_(traits_of(std::string(input.peek(32 * limits::kKiB)))), reader_(input), router_(router), out_(out) {}
+      : traits_(traits_of(std::string(input.peek(32 * limits::kKiB)))),
+        reader_(input),
+        router_(router),
+        out_(out) {}
 
   // Returns once the file is done. A helper that comes later touches nothing but this object.
   void work(Worker& worker) {
