@@ -4,7 +4,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** The program behind the fixtures: `threads` hangs in every way that a dump can show, `heap` keeps GC busy. */
+/** Behind the fixtures: `threads` hangs in every way that a dump can show, and `heap` keeps GC busy. */
 public final class Troubled {
   private static final CountDownLatch BOTH_INITIALISING = new CountDownLatch(2);
 
