@@ -20,6 +20,12 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Waits for its turn if another program is installing packages.
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq --no-install-recommends \
+    -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 "$@"
+}
+
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]; }
 
 # need PACKAGE...: installs those that are missing. Where there is no apt, that is left to the user.
@@ -32,8 +38,7 @@ need() {
   done
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300)
   # One broken source fails the update, though Debian's own lists have arrived.
-  as_root "${apt[@]}" update || true
-  as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+  apt_get update || true
+  apt_get install "${missing[@]}" >/dev/null
 }
