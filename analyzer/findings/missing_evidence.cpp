@@ -68,7 +68,8 @@ std::vector<MissingEvidence> find_missing_evidence(const Incident& incident) {
   }
   if (std::ranges::any_of(evidence.sources,
                           [](const Source& source) { return source.counts.cut_stacks > 0U; })) {
-    missing.push_back({"Whole stacks: the Web UI cut some", "cluster.thread-dump.stacktrace-max-depth: 200"});
+    missing.push_back(
+        {"Whole stacks, which Flink's own dumps cut", "cluster.thread-dump.stacktrace-max-depth: 200"});
   }
   if (std::ranges::none_of(evidence.logs,
                            [](const FlinkLog& log) { return log.role == JvmRole::JobManager; })) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analyzer/findings/consequences.h"
 #include "analyzer/findings/missing_evidence.h"
@@ -129,7 +130,24 @@ class Doubts {
     } else if (!unseen.empty()) {
       doubts_.push_back(
           fmt::format("No fault in what was captured, but these were not seen: {}", words::list(unseen)));
+    } else if (!sees_both_ends()) {
+      doubts_.emplace_back(
+          "No fault in what was captured, but the job's source or sink runs on a TaskManager that was not");
     }
+  }
+
+  // Thread names show missing subtasks, but not a task that runs wholly elsewhere. The job's ends can be
+  // checked.
+  bool sees_both_ends() const {
+    const std::vector<Task>& tasks = incident_.tasks;
+    if (std::ranges::any_of(tasks, [](const Task& task) { return task.rest != nullptr; })) return true;
+    std::set<std::string_view> senders;
+    for (const ThreadRole& role : incident_.roles) {
+      if (role.kind == ThreadKind::Flusher) senders.insert(role.subtask.task);
+    }
+    return std::ranges::any_of(
+               tasks, [](const Task& task) { return task.name.find("Source: ") != std::string::npos; }) &&
+           std::ranges::any_of(tasks, [&](const Task& task) { return !senders.contains(task.name); });
   }
 
   const Incident& incident_;

@@ -16,7 +16,7 @@ constexpr auto kSubtaskPrefixes = std::to_array<Prefix>({
     {"Canceler for ", ThreadKind::Canceler},
     {"Canceler/Interrupts for ", ThreadKind::Canceler},
     {"Cancellation Watchdog for ", ThreadKind::Canceler},
-    {"OutputFlusher for ", ThreadKind::TaskHelper},
+    {"OutputFlusher for ", ThreadKind::Flusher},
     {"Time Trigger for ", ThreadKind::TaskHelper},
     {"System Time Trigger for ", ThreadKind::TaskHelper},
     {"Channel state writer ", ThreadKind::TaskHelper},

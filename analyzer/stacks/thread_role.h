@@ -14,8 +14,9 @@ enum class ThreadKind : std::uint8_t {
   LegacySource,  // runs the chain in place of its task thread
   Fetcher,
   Canceler,
-  TaskHelper,  // flushers and timers
-  GcWorker,    // works only while the world is stopped
+  Flusher,  // only a task that sends records to another has one
+  TaskHelper,
+  GcWorker,  // works only while the world is stopped
   ConcurrentGc,
   VmThread,
 };

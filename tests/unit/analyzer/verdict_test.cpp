@@ -254,16 +254,21 @@ TEST_CASE("Two saturated tasks are two findings, and two tasks of one name stay 
 }
 
 TEST_CASE("Health needs every subtask, and no sign of trouble") {
-  const auto status = [](const std::vector<Sighting>& threads, int dumps = 6) {
+  const Sighting source{"Source: in (1/1)#0", kMailbox};
+  const auto status = [&](std::vector<Sighting> threads, int dumps = 6) {
+    threads.push_back(source);
     return IncidentBuilder().dumps("tm", threads, dumps).diagnose().status;
   };
   CHECK(status({{"Work (1/2)#0", kMailbox}, {"Work (2/2)#0", kMailbox}}) == Status::Healthy);
   CHECK(status({{"Work (1/2)#0", kMailbox}}) == Status::Inconclusive);
   CHECK(status({{"Work (1/1)#7", kMailbox}}, 1) == Status::Inconclusive);
-  CHECK(status({{"main", kLatch}}) == Status::Inconclusive);
+  CHECK(status({{"OutputFlusher for " + source.thread, kLatch}}) == Status::Inconclusive);
+  CHECK(IncidentBuilder().dumps("tm", {{"Work (1/1)#0", kMailbox}}).diagnose().status ==
+        Status::Inconclusive);
+  CHECK(IncidentBuilder().dumps("tm", {{"main", kLatch}}).diagnose().status == Status::Inconclusive);
 
   IncidentBuilder vanishing;
-  vanishing.dumps("tm", {{"Work (1/1)#0", kMailbox}}, 3).dumps("tm", {{"main", kLatch}}, 3);
+  vanishing.dumps("tm", {source}, 3).dumps("tm", {{"main", kLatch}}, 3);
   CHECK(vanishing.diagnose().status == Status::Inconclusive);
 
   IncidentBuilder restarting;
