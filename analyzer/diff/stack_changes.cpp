@@ -47,7 +47,9 @@ std::string_view role_suffix(const ViewThread& thread) {
   if (thread.name == thread.task) return "";
   const ThreadKind kind = thread_role(thread.name).kind;
   if (kind == ThreadKind::LegacySource || kind == ThreadKind::Fetcher) return " (source threads)";
-  return kind == ThreadKind::TaskHelper || kind == ThreadKind::Canceler ? " (helpers)" : "";
+  const bool helps =
+      kind == ThreadKind::Flusher || kind == ThreadKind::TaskHelper || kind == ThreadKind::Canceler;
+  return helps ? " (helpers)" : "";
 }
 
 // Each thread's task or pool. Tasks that are paired, through however many others, share one name.
