@@ -19,9 +19,6 @@ constexpr ShareTest kTime{.standard_errors = 2.8, .most_samples = 400, .least_di
 // A flame graph should also show the parts of a change.
 constexpr ShareTest kFrames{.standard_errors = 2.8, .most_samples = 1000, .least_difference = 0.02};
 
-// A diagnosis lists only its costliest functions, and a list this long has been cut.
-constexpr std::size_t kCutFunctionList = 100;
-
 // How far a figure must move, where no sample size says how exact it is. Both must hold.
 struct FigureTest {
   double least_ratio;

@@ -78,8 +78,7 @@ double share_of(const FunctionCost& cost) { return cost.on_cpu + cost.blocked; }
 
 // The most that a function can cost without being in the list.
 double unlisted_share(const Diagnosis& diagnosis) {
-  return diagnosis.functions.size() < diff_threshold::kCutFunctionList ? 0
-                                                                       : share_of(diagnosis.functions.back());
+  return diagnosis.functions.size() < Diagnosis::kMostFunctions ? 0 : share_of(diagnosis.functions.back());
 }
 
 }  // namespace

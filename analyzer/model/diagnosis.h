@@ -191,6 +191,8 @@ struct TimeWindow {
 };
 
 struct Diagnosis {
+  static constexpr std::size_t kMostFunctions = 100;  // a list this long has been cut
+
   Status status = Status::Inconclusive;
   // Never empty. The first is the verdict, also when that is `healthy` or `inconclusive`.
   std::vector<Finding> findings;

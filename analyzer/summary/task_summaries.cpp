@@ -101,7 +101,6 @@ std::vector<TaskSummary> summarize_tasks(const Incident& incident, const Decisio
 }
 
 std::vector<FunctionCost> summarize_functions(const Incident& incident) {
-  constexpr std::size_t kMostFunctions = 100;
   std::vector<FunctionCost> costs;
   for (const Task& task : incident.tasks) {
     FunctionTable table(incident, task.name, costs);
@@ -131,7 +130,7 @@ std::vector<FunctionCost> summarize_functions(const Incident& incident) {
   std::stable_sort(costs.begin(), costs.end(), [](const FunctionCost& a, const FunctionCost& b) {
     return std::pair(a.on_cpu + a.blocked, a.cpu_samples) > std::pair(b.on_cpu + b.blocked, b.cpu_samples);
   });
-  costs.resize(std::min(costs.size(), kMostFunctions));
+  costs.resize(std::min(costs.size(), Diagnosis::kMostFunctions));
   return costs;
 }
 

@@ -6,8 +6,8 @@
 #include "parsers/limits.h"
 #include "parsers/logs/exception.h"
 #include "parsers/logs/log_builder.h"
-#include "parsers/text/plain.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/tidy.h"
 
 namespace tmprof {
 namespace {

@@ -41,4 +41,27 @@ std::string_view tidy(std::span<char> text) {
   return {text.data(), size};
 }
 
+bool is_decorated(std::string_view line) {
+  constexpr std::size_t kSearched = 128;
+  line = line.substr(0, kSearched);
+  return contains(line, '\x1b') || contains(line, kNoBreakSpace);
+}
+
+std::string plain_text(std::string_view line) {
+  std::string plain;
+  while (!line.empty()) {
+    if (take(line, kNoBreakSpace)) {
+      plain += ' ';
+      continue;
+    }
+    if (!take(line, "\x1b")) {
+      plain += line.front();
+    } else if (starts(line, "[") || starts(line, "(")) {  // ESC[1;32m    ESC(B
+      while (!line.empty() && !is_upper(line.front()) && !is_lower(line.front())) line.remove_prefix(1);
+    }
+    line.remove_prefix(line.empty() ? 0 : 1);
+  }
+  return plain;
+}
+
 }  // namespace tmprof

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "parsers/text/plain.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/tidy.h"
 
 namespace tmprof {
 namespace {

@@ -1,18 +1,10 @@
 #include "reports/flame/function_stacks.h"
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
 
+#include "analyzer/packed_map.h"
+
 namespace tmprof {
-namespace {
-
-// The standard hash of an integer is the integer, which fills a power-of-two table unevenly.
-struct PairHash {
-  std::size_t operator()(std::uint64_t key) const { return (key * 0x9e3779b97f4a7c15ULL) >> 32; }
-};
-
-}  // namespace
 
 FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&view) {
   if (!view.symbols) return;
@@ -28,7 +20,7 @@ FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&
     owners_[name] = std::min(owners_[name], view.owners[i]);
   }
 
-  tsl::robin_map<std::uint64_t, Id, PairHash> known(merges ? symbols.stack_count() : 0);
+  PackedMap<Id> known(merges ? symbols.stack_count() : 0);
   calls_.reserve(symbols.stack_count());
   by_stack_.reserve(symbols.stack_count());
   for (std::size_t i = 1; i < symbols.stack_count(); ++i) {

@@ -3,7 +3,7 @@
 #include "tests/unit/parsers/reading.h"
 
 using namespace tmprof;
-using namespace tmprof::reading;
+using namespace tmprof::testing;
 
 namespace {
 
@@ -84,8 +84,8 @@ TEST_CASE("collapsed lines are summed by thread and stack") {
   REQUIRE(samples.size() == 4);
   CHECK(thread_name(evidence, samples[0].thread) == "Map \"a\"; [x] (1/2)#0");
   CHECK((samples[0].weight == 5 && evidence.symbols->thread(samples[0].thread).os_id == 7));
-  CHECK(stack_text(evidence, samples[1].stack) == "a.B.run;a.B.workMore");
-  CHECK(stack_text(evidence, samples[2].stack) == "[unknown_Java];a.B.work");
+  CHECK(folded(evidence, samples[1].stack) == "a.B.run;a.B.workMore");
+  CHECK(folded(evidence, samples[2].stack) == "[unknown_Java];a.B.work");
   CHECK(evidence.sources[0].counts.samples == 15);
 }
 
@@ -93,19 +93,19 @@ TEST_CASE("frames of any length are split alike") {
   std::string stack = "a";
   for (std::size_t size = 1; size < 140; ++size) stack.append(";").append(size, 'f');
   const Evidence long_one = read_one(stack + " 1\n");
-  CHECK(stack_text(long_one, long_one.profiles.at(0).samples.at(0).stack) == stack);
+  CHECK(folded(long_one, long_one.profiles.at(0).samples.at(0).stack) == stack);
 
   const Evidence evidence = read_one("a;b;c 1\na;bb;c 1\na;b 1\na;;b;c 1\n");
   const auto& samples = evidence.profiles.at(0).samples;
   REQUIRE(samples.size() == 3);
-  CHECK(stack_text(evidence, samples[1].stack) == "a;bb;c");
+  CHECK(folded(evidence, samples[1].stack) == "a;bb;c");
   CHECK(samples[0].weight == 2);
 }
 
 TEST_CASE("a signature's semicolons end no frame") {
   const Evidence evidence =
       read_one("a/B.c(Ljava/lang/String;La/B;)La/B;_[j];a/B.d(La/B;)V;a/B.e()La/B;;read 1\n");
-  CHECK(stack_text(evidence, evidence.profiles.at(0).samples.at(0).stack) == "a.B.c;a.B.d;a.B.e;read");
+  CHECK(folded(evidence, evidence.profiles.at(0).samples.at(0).stack) == "a.B.c;a.B.d;a.B.e;read");
 }
 
 TEST_CASE("notes and prints that end in numbers are no profile") {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/targets.h"
 #include "tests/support/catch.h"
-#include "tests/unit/parsers/evidence_text.h"
+#include "tests/unit/parsers/reading.h"
 
 using namespace tmprof::testing;
 

@@ -2,7 +2,7 @@
 #include "tests/unit/parsers/reading.h"
 
 using namespace tmprof;
-using namespace tmprof::reading;
+using namespace tmprof::testing;
 
 namespace {
 

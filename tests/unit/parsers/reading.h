@@ -1,6 +1,7 @@
-// Helpers for the tests that read text from memory.
+// Files for tests, and Evidence as text that a test can compare.
 #pragma once
 
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
@@ -9,23 +10,28 @@
 
 #include "parsers/read.h"
 
-namespace tmprof::reading {
+namespace tmprof::testing {
 
-inline Evidence read_one(const std::string& bytes, const std::string& path = "sample") {
-  return read_memory({{path, bytes}});
+inline std::filesystem::path in_source(const std::string& path) {
+  return std::filesystem::path(TMPROF_SOURCE_DIR) / path;
 }
 
-// A file of testdata/jvm.
-inline std::string jvm_file(const std::string& name) {
-  const std::ifstream file(TMPROF_SOURCE_DIR "/testdata/jvm/" + name, std::ios::binary);
-  if (!file) throw std::runtime_error("no such fixture: " + name);
+inline std::string bytes_of(const std::filesystem::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("no such fixture: " + path.string());
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return bytes.str();
 }
 
-// `outer;inner`
-inline std::string stack_text(const Evidence& evidence, StackId stack) {
+inline std::string jvm_file(const std::string& name) { return bytes_of(in_source("testdata/jvm/" + name)); }
+
+inline Evidence read_one(const std::string& bytes, const std::string& path = "sample") {
+  return read_memory({{path, bytes}});
+}
+
+// The functions, outermost first, joined by `;`.
+inline std::string folded(const Evidence& evidence, StackId stack) {
   std::vector<FrameId> frames;
   evidence.symbols->unwind(stack, frames);
   std::string text;
@@ -47,4 +53,14 @@ inline std::string with_prefix(const std::string& prefix, const std::string& tex
   return result;
 }
 
-}  // namespace tmprof::reading
+inline std::string warnings_of(const Evidence& evidence) {
+  std::string text;
+  for (const Warning& warning : evidence.warnings) text += warning.path + ": " + warning.message + '\n';
+  return text;
+}
+
+inline bool warns_of(const Evidence& evidence, std::string_view words) {
+  return warnings_of(evidence).find(words) != std::string::npos;
+}
+
+}  // namespace tmprof::testing

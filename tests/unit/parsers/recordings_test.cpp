@@ -4,7 +4,7 @@
 
 #include "parsers/read.h"
 #include "tests/support/catch.h"
-#include "tests/unit/parsers/evidence_text.h"
+#include "tests/unit/parsers/reading.h"
 
 using namespace tmprof;
 using namespace tmprof::testing;

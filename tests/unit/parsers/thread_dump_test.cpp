@@ -4,7 +4,7 @@
 #include "tests/unit/parsers/reading.h"
 
 using namespace tmprof;
-using namespace tmprof::reading;
+using namespace tmprof::testing;
 
 namespace {
 
@@ -31,8 +31,7 @@ std::string describe(const Evidence& evidence) {
         std::to_string(dump.time ? dump.time->ms : 0) + " " + std::to_string(dump.deadlocks.size()) + "\n";
     for (const ThreadSnapshot& thread : dump.threads) {
       text += thread_name(evidence, thread.thread) + " " + std::to_string(thread.lock_owner) + " " +
-              std::to_string(static_cast<int>(thread.state)) + " " + stack_text(evidence, thread.stack) +
-              "\n";
+              std::to_string(static_cast<int>(thread.state)) + " " + folded(evidence, thread.stack) + "\n";
     }
   }
   return text;
@@ -59,7 +58,7 @@ TEST_CASE("every style of dump gives the same waits") {
   // It gave up the monitor that `main` now holds, and waits for nobody.
   CHECK(named(evidence, "waiter").wait == WaitKind::ObjectWait);
   CHECK(owner_of(evidence, "waiter") == "nobody");
-  CHECK_THAT(stack_text(evidence, named(evidence, "victim").stack),
+  CHECK_THAT(folded(evidence, named(evidence, "victim").stack),
              Catch::Matchers::StartsWith("java.lang.Thread.run;") &&
                  Catch::Matchers::EndsWith("Troubled.crossMonitors"));
 }
@@ -92,7 +91,7 @@ TEST_CASE("jstack -F names threads only in its deadlock section") {
 TEST_CASE("Thread.dump_to_file of JDK 21 has frames without `at`, and no states") {
   const Evidence evidence = read_one(jvm_file("dumps/jdk21-dump-to-file.txt"));
   CHECK(named(evidence, "lock-1").state == ThreadState::Waiting);
-  CHECK_THAT(stack_text(evidence, named(evidence, "lock-1").stack), Catch::Matchers::EndsWith("Unsafe.park"));
+  CHECK_THAT(folded(evidence, named(evidence, "lock-1").stack), Catch::Matchers::EndsWith("Unsafe.park"));
   CHECK(evidence.dumps[0].time.value().utc_offset_minutes == 0);
 }
 
@@ -113,7 +112,7 @@ TEST_CASE("interleaved pods and YARN containers are kept apart") {
       "[pod/a/flink] \tat a.A.run(A.java:1)\n[pod/b/flink] \tat b.B.run(B.java:1)\n");
   REQUIRE(pods.dumps.size() == 2);
   CHECK(pods.source(pods.dumps[1].source).jvm_hint == "b");
-  CHECK(stack_text(pods, pods.dumps[1].threads.at(0).stack) == "b.B.run");
+  CHECK(folded(pods, pods.dumps[1].threads.at(0).stack) == "b.B.run");
 
   const Evidence yarn =
       read_one("Container: container_1_0001_01_000002 on h_8041\nLogType:taskmanager.out\n" +
@@ -153,7 +152,7 @@ TEST_CASE("fragments") {
   }
   SECTION("frames alone are one thread") {
     const Evidence evidence = read_one("\n  at a.A.inner(A.java:2)\n  at a.A.outer(A.java:1)\n");
-    CHECK(stack_text(evidence, evidence.dumps.at(0).threads.at(0).stack) == "a.A.outer;a.A.inner");
+    CHECK(folded(evidence, evidence.dumps.at(0).threads.at(0).stack) == "a.A.outer;a.A.inner");
   }
   SECTION("the deadlock section alone") {
     const std::string text = jvm_file("dumps/jdk8-jstack.txt");
@@ -165,7 +164,7 @@ TEST_CASE("fragments") {
     const Evidence evidence = read_one(
         "\"t\" Id=1 RUNNABLE\n\tat a.A.inner(A.java:2)\n1> order 5\n\tat a.A.outer(A.java:1)\n"
         "java.io.IOException: no\n\tat b.B.fail(B.java:1)\n");
-    CHECK(stack_text(evidence, evidence.dumps.at(0).threads.at(0).stack) == "a.A.outer;a.A.inner");
+    CHECK(folded(evidence, evidence.dumps.at(0).threads.at(0).stack) == "a.A.outer;a.A.inner");
   }
   SECTION("an exception or prose is no dump") {
     CHECK(read_one("java.io.IOException: no\n\tat b.B.fail(B.java:1)\n").dumps.empty());
