@@ -35,7 +35,7 @@ std::optional<Diagnosis> read_report(const fs::path& file) {
 
 LoadedIncident load_incident(const fs::path& input, const IncidentOptions& options, const Paths& excluded) {
   try {
-    return {analyze(read_evidence({input}, options, excluded), options.rules, options.analysis)};
+    return {analyze(read_evidence({input}, options, excluded), options.rules(), options.analysis)};
   } catch (const NothingReadable&) {
     // Reading passes over tmprof's own outputs, so a report always ends up here.
     std::error_code ignored;

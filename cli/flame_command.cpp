@@ -65,7 +65,7 @@ StackView read_stacks(const FlameArguments& arguments) {
   if (!arguments.output.empty()) excluded.push_back(arguments.output);
   const Evidence evidence = read_evidence(arguments.inputs, options, excluded);
   Diagnosis shell{.warnings = evidence.warnings,
-                  .stacks = view_stacks(evidence, options.rules, options.analysis)};
+                  .stacks = view_stacks(evidence, options.rules(), options.analysis)};
   for (const Jvm& jvm : evidence.jvms) shell.jvms.push_back({jvm.name, jvm.role, jvm.aliases});
   Sanitizer(options.redact).clean(shell);
   print_warnings(shell.warnings);

@@ -109,10 +109,17 @@ unsigned default_thread_count() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+const RuleBook& IncidentOptions::rules() const {
+  if (extended_rules) return *extended_rules;
+  static const RuleBook built_in = RuleBook::built_in();
+  return built_in;
+}
+
 void add_incident_options(Command& command, IncidentOptions& options) {
   const auto load_rules = [&options](const std::string& path) {
     try {
-      options.rules.extend(read_file(path), path);
+      if (!options.extended_rules) options.extended_rules = RuleBook::built_in();
+      options.extended_rules->extend(read_file(path), path);
     } catch (const std::runtime_error& error) {
       throw UsageError(error.what());
     }
@@ -160,7 +167,7 @@ Evidence read_evidence(const Paths& inputs, const IncidentOptions& options, cons
 }
 
 Diagnosis diagnose(const Paths& inputs, const IncidentOptions& options, const Paths& excluded) {
-  Diagnosis diagnosis = analyze(read_evidence(inputs, options, excluded), options.rules, options.analysis);
+  Diagnosis diagnosis = analyze(read_evidence(inputs, options, excluded), options.rules(), options.analysis);
   Sanitizer(options.redact).clean(diagnosis);
   if (!options.quiet) print_warnings(diagnosis.warnings);
   return diagnosis;

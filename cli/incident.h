@@ -17,10 +17,12 @@ unsigned default_thread_count();
 
 struct IncidentOptions {
   unsigned threads = default_thread_count();
-  RuleBook rules = RuleBook::built_in();
+  std::optional<RuleBook> extended_rules;  // set by --rules
   AnalysisOptions analysis;
   bool redact = false;
   bool quiet = false;  // no progress bar, and no warnings on stderr
+
+  const RuleBook& rules() const;
 };
 
 // Adds -j, --from, --to, --timezone, --rules, --user-package and --redact.

@@ -1,6 +1,7 @@
 #include "parsers/symbol_writer.h"
 
 #include <fmt/core.h>
+#include <tsl/robin_map.h>
 
 #include <array>
 
@@ -16,31 +17,37 @@ void check_room(std::size_t count, std::size_t limit, std::string_view what) {
   if (count > limit) throw LimitError(fmt::format("the inputs hold more than {} distinct {}", limit, what));
 }
 
+// A lock is mostly held for so short a time that trying again is far cheaper than going to sleep.
+std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex) {
+  constexpr int kTries = 200;
+  for (int i = 0; i < kTries; ++i) {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
+  }
+  return std::unique_lock(mutex);
+}
+
 }  // namespace
 
 struct SymbolWriter::Caches {
-  // The two arrays keep the latest entry for each hash.
   struct Call {
     StackId caller = StackId::Empty;
     FrameId frame{};
     StackId stack = StackId::Empty;  // Empty in an unused entry
   };
-  struct KnownThread {
-    Thread thread;
-    ThreadId id = ThreadId::Unknown;
+  struct ThreadHash {
+    std::size_t operator()(const Thread& thread) const { return hash_pair(thread.name, thread.os_id); }
   };
 
   Call& call(StackId caller, FrameId frame) { return calls[hash_pair(caller, frame) % calls.size()]; }
 
   TextCache<NameId> names;
   TextCache<FrameId> trace_elements, profiler_frames;
-  std::array<Call, 1U << 15U> calls;
-  std::array<KnownThread, 1U << 14U> threads;
-  std::vector<FrameId> frame_ids;  // kept for its room
+  std::array<Call, 1U << 15U> calls;  // the latest for each hash
+  tsl::robin_map<Thread, ThreadId, ThreadHash> threads;
 };
 
-SymbolWriter::SymbolWriter(Symbols& symbols, std::mutex& mutex)
-    : symbols_(symbols), mutex_(mutex), caches_(std::make_unique<Caches>()) {}
+SymbolWriter::SymbolWriter(Symbols& symbols, SymbolLocks& locks)
+    : symbols_(symbols), locks_(locks), caches_(std::make_unique<Caches>()) {}
 
 SymbolWriter::~SymbolWriter() = default;
 
@@ -50,37 +57,25 @@ NameId SymbolWriter::add_name(std::string_view text) {
 }
 
 FrameId SymbolWriter::add_frame(const SpelledFrame& spelled) {
-  const auto lock = lock_symbols();
+  const auto lock = lock_eagerly(locks_.names);
   check_room(symbols_.frame_count(), limits::kDistinctNames, "frames");
   return symbols_.intern(
       Frame{add_name(spelled.function), add_name(spelled.file), spelled.line, spelled.kind});
 }
 
-// The lock is held for so short a time that trying again is far cheaper than going to sleep.
-std::unique_lock<std::mutex> SymbolWriter::lock_symbols() const {
-  constexpr int kTries = 200;
-  for (int i = 0; i < kTries; ++i) {
-    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
-  }
-  return std::unique_lock(mutex_);
-}
-
 NameId SymbolWriter::name(std::string_view text) {
   return caches_->names.get(text, [this](std::string_view unknown) {
-    const auto lock = lock_symbols();
+    const auto lock = lock_eagerly(locks_.names);
     return add_name(unknown);
   });
 }
 
 ThreadId SymbolWriter::thread(NameId thread_name, std::uint64_t os_id) {
   const Thread wanted{thread_name, os_id};
-  auto& known = caches_->threads[hash_pair(wanted.name, os_id) % caches_->threads.size()];
-  if (known.thread != wanted) {
-    const auto lock = lock_symbols();
-    check_room(symbols_.thread_count(), limits::kDistinctNames, "threads");
-    known = {wanted, symbols_.intern(wanted)};
-  }
-  return known.id;
+  if (const auto known = caches_->threads.find(wanted); known != caches_->threads.end()) return known->second;
+  const auto lock = lock_eagerly(locks_.names);
+  check_room(symbols_.thread_count(), limits::kDistinctNames, "threads");
+  return caches_->threads.emplace(wanted, symbols_.intern(wanted)).first->second;
 }
 
 FrameId SymbolWriter::trace_element(std::string_view text) {
@@ -104,7 +99,7 @@ StackId SymbolWriter::stack(std::span<const FrameId> frames, StackId caller) {
   for (const FrameId frame : frames) {
     Caches::Call& known = caches_->call(caller, frame);
     if (known.caller != caller || known.frame != frame || known.stack == StackId::Empty) {
-      if (!lock) lock = lock_symbols();
+      if (!lock) lock = lock_eagerly(locks_.stacks);
       check_room(symbols_.stack_count(), limits::kDistinctCalls, "call paths");
       known = {caller, frame, symbols_.push(caller, frame)};
     }
@@ -113,15 +108,16 @@ StackId SymbolWriter::stack(std::span<const FrameId> frames, StackId caller) {
   return caller;
 }
 
-std::vector<StackId> SymbolWriter::profiler_stacks(std::span<const std::string_view> frames,
-                                                   std::span<const std::uint32_t> sizes) {
-  std::vector<FrameId>& ids = caches_->frame_ids;
-  ids.clear();
-  caches_->profiler_frames.get_all(frames, ids,
+void SymbolWriter::profiler_frames(std::span<const std::string_view> texts, std::vector<FrameId>& ids) {
+  caches_->profiler_frames.get_all(texts, ids,
                                    [this](auto unknown) { return add_frame(spell_profiler_frame(unknown)); });
-  const auto lock = lock_symbols();
+}
+
+std::vector<StackId> SymbolWriter::stacks(std::span<const FrameId> frames,
+                                          std::span<const std::uint32_t> sizes) {
+  const auto lock = lock_eagerly(locks_.stacks);
   check_room(symbols_.stack_count(), limits::kDistinctCalls, "call paths");
-  return symbols_.push_all(ids, sizes);
+  return symbols_.push_all(frames, sizes);
 }
 
 }  // namespace tmprof

@@ -13,11 +13,17 @@ namespace tmprof {
 
 struct SpelledFrame;
 
+// Stacks have a lock of their own, which is held for far longer at a time than a new name's.
+struct SymbolLocks {
+  std::mutex names;  // and frames and threads
+  std::mutex stacks;
+};
+
 // One thread's way into the Symbols that all reading threads share. It remembers what it has seen, so that
 // only new text takes the lock or is spelled. Throws LimitError once the table is full.
 class SymbolWriter {
  public:
-  SymbolWriter(Symbols& symbols, std::mutex& mutex);
+  SymbolWriter(Symbols& symbols, SymbolLocks& locks);
   ~SymbolWriter();
 
   NameId name(std::string_view text);
@@ -35,26 +41,26 @@ class SymbolWriter {
   StackId stack(std::span<const FrameId> frames, StackId caller = StackId::Empty);
   StackId push(StackId caller, FrameId frame) { return stack({&frame, 1}, caller); }
 
-  // Many stacks of profiler frames at once: see Symbols::push_all.
-  std::vector<StackId> profiler_stacks(std::span<const std::string_view> frames,
-                                       std::span<const std::uint32_t> sizes);
+  // These two do many at once, which is far faster. The first appends to `ids`; for the second, see
+  // Symbols::push_all.
+  void profiler_frames(std::span<const std::string_view> texts, std::vector<FrameId>& ids);
+  std::vector<StackId> stacks(std::span<const FrameId> frames, std::span<const std::uint32_t> sizes);
 
   // Calls `use(const Symbols&)` while no thread writes.
   template <class Use>
   auto read(Use use) const {
-    const auto lock = lock_symbols();
+    const std::scoped_lock lock(locks_.names, locks_.stacks);
     return use(static_cast<const Symbols&>(symbols_));
   }
 
  private:
   struct Caches;
 
-  std::unique_lock<std::mutex> lock_symbols() const;
   NameId add_name(std::string_view text);
   FrameId add_frame(const SpelledFrame& spelled);
 
   Symbols& symbols_;
-  std::mutex& mutex_;
+  SymbolLocks& locks_;
   std::unique_ptr<Caches> caches_;
 };
 

@@ -34,11 +34,7 @@ class TextCache {
         hashes[i] = hash_of(texts[i]);
         __builtin_prefetch(&slots_[hashes[i] & mask_]);
       }
-      for (std::size_t i = 0; i < count; ++i) {
-        const Slot& likely = slots_[hashes[i] & mask_];
-        __builtin_prefetch(bytes_.data() + likely.start);
-        __builtin_prefetch(bytes_.data() + likely.start + likely.size);
-      }
+
       for (std::size_t i = 0; i < count; ++i) ids.push_back(get(texts[i], hashes[i], make));
       texts = texts.subspan(count);
     }

@@ -205,28 +205,40 @@ const Reading& StackReader::read(StackId stack, Stopped stopped) {
 
 std::vector<bool> find_idle_stacks(const FrameClasses& classes) {
   const Symbols& symbols = classes.symbols();
-  // What a stack has passed since its last chain boundary, and how it ends.
-  struct Path {
-    bool on_task = false, excused = false, asked = false, waits = false;
+  // What a stack has passed, and how it ends. Bits and a table of frames keep the loop over stacks free of
+  // branches.
+  constexpr unsigned kOnTask = 1, kExcused = 2, kAsked = 4, kWaits = 8;
+  struct Step {
+    unsigned clears = 0, sets = 0, sets_unless_asked = 0;
   };
-  std::vector<Path> paths(symbols.stack_count());
+  std::vector<Step> steps(symbols.frame_count());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const FrameClass& frame = classes[static_cast<FrameId>(i)];
+    const auto has = [&](Landmark landmark) { return frame.landmarks.has(landmark); };
+    Step& step = steps[i];
+    if (has(Landmark::ChainBoundary)) step.clears |= kExcused;
+    if (frame.owner != FrameOwner::Native) step.clears |= kWaits;
+    if (has(Landmark::TaskThread)) step.sets |= kOnTask;
+    if (has(Landmark::Source) || has(Landmark::Accept)) step.sets |= kExcused;
+    if (has(Landmark::MailboxTake)) step.sets_unless_asked |= kExcused;
+    if (has(Landmark::MailboxYield) || has(Landmark::Upload) ||
+        (frame.rule != nullptr && frame.owner == FrameOwner::Library)) {
+      step.sets |= kAsked;
+    }
+    if (has(Landmark::Park) || has(Landmark::Sleep) || has(Landmark::Io) || has(Landmark::NativeWait))
+      step.sets |= kWaits;
+  }
+
+  std::vector<std::uint8_t> paths(symbols.stack_count());
   std::vector<bool> idle(paths.size(), true);
   for (std::size_t i = 1; i < paths.size(); ++i) {
     const auto stack = static_cast<StackId>(i);
-    const FrameClass& frame = classes[symbols.leaf(stack)];
-    const auto has = [&](Landmark landmark) { return frame.landmarks.has(landmark); };
-    Path path = paths[index_of(symbols.caller(stack))];
-    path.on_task |= has(Landmark::TaskThread);
-    if (has(Landmark::ChainBoundary)) path.excused = false;
-    path.excused |=
-        has(Landmark::Source) || has(Landmark::Accept) || (has(Landmark::MailboxTake) && !path.asked);
-    path.asked |= has(Landmark::MailboxYield) || has(Landmark::Upload) ||
-                  (frame.rule != nullptr && frame.owner == FrameOwner::Library);
-    const bool waits =
-        has(Landmark::Park) || has(Landmark::Sleep) || has(Landmark::Io) || has(Landmark::NativeWait);
-    path.waits = waits || (path.waits && frame.owner == FrameOwner::Native);
+    const Step& step = steps[index_of(symbols.leaf(stack))];
+    const unsigned above = paths[index_of(symbols.caller(stack))];
+    const unsigned path =
+        (above & ~step.clears) | step.sets | ((above & kAsked) != 0 ? 0 : step.sets_unless_asked);
     paths[i] = path;
-    idle[i] = path.waits && (path.excused || (!path.on_task && !path.asked));
+    idle[i] = path == kWaits || (path & (kWaits | kExcused)) == (kWaits | kExcused);
   }
   return idle;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analyzer/packed_map.h"
 
@@ -81,6 +82,10 @@ class ViewBuilder {
   }
 
   StackView build() {
+    std::map<SampleKind, std::size_t> counts;
+    for (const Profile& profile : evidence_.profiles) counts[profile.kind] += profile.samples.size();
+    for (const auto& [kind, count] : counts) samples_of(kind, Origin::Profiler).reserve(count);
+
     for (const Profile& profile : evidence_.profiles) add(profile);
     for (const ThreadDump& dump : evidence_.dumps) add(dump);
     for (const RestJob& job : evidence_.cluster.jobs) {

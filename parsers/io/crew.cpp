@@ -50,7 +50,7 @@ bool Crew::offer(Task task) {
 }
 
 void Crew::work(const std::function<void(std::size_t, Worker&)>& read_file) {
-  Worker worker{*this, SymbolWriter(symbols_, symbols_mutex_)};
+  Worker worker{*this, SymbolWriter(symbols_, symbol_locks_)};
   std::unique_lock lock(mutex_);
   while (true) {
     Task task;

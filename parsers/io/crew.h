@@ -39,7 +39,7 @@ class Crew {
 
   unsigned threads_;
   Symbols& symbols_;
-  std::mutex symbols_mutex_;
+  SymbolLocks symbol_locks_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

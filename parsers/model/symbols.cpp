@@ -37,7 +37,7 @@ struct Symbols::Index {
       names;
   tsl::robin_map<Frame, FrameId, Hash> frames;
   tsl::robin_map<Thread, ThreadId, Hash> threads;
-  PairTable<StackId, FrameId> calls;
+  PairTable<StackId, FrameId> forks;
 };
 
 Symbols::Symbols() : calls_(1), index_(std::make_unique<Index>()) {
@@ -61,16 +61,25 @@ FrameId Symbols::intern(const Frame& frame) { return find_or_add(frame, frames_,
 
 ThreadId Symbols::intern(const Thread& thread) { return find_or_add(thread, threads_, index_->threads); }
 
+// Most stacks have one callee, added right after them. That one is found by its place, so only forks are in
+// the table, and a path without forks is read from memory in order.
+bool Symbols::is_next_in_line(StackId caller, FrameId frame) const {
+  const std::size_t next = index_of(caller) + 1;
+  return next == calls_.size() || (calls_[next].caller == caller && calls_[next].frame == frame);
+}
+
 StackId Symbols::push(StackId caller, FrameId frame) {
   // Room comes first, so that running out of memory cannot leave the table ahead of the list.
   if (calls_.size() == calls_.capacity()) calls_.reserve(2 * calls_.size());
-  const std::uint32_t id = index_->calls.find_or_add(caller, frame, calls_.size());
+  const std::size_t id = is_next_in_line(caller, frame)
+                             ? index_of(caller) + 1
+                             : index_->forks.find_or_add(caller, frame, calls_.size());
   if (id == calls_.size()) calls_.push_back({caller, frame});
   return static_cast<StackId>(id);
 }
 
-// Each step down one stack must wait for the last, so the stacks take turns: by the time that one's turn
-// comes again, its next entry has arrived from memory.
+// Each step down one stack must wait for the last, so the stacks take turns, from fork to fork: by the time
+// that one's turn comes again, its next entry has arrived from memory.
 std::vector<StackId> Symbols::push_all(std::span<const FrameId> frames,
                                        std::span<const std::uint32_t> sizes) {
   struct Walk {
@@ -84,14 +93,21 @@ std::vector<StackId> Symbols::push_all(std::span<const FrameId> frames,
     if (sizes[i] > 0) walks.push_back({start, start + sizes[i], &stacks[i]});
   }
   while (!walks.empty()) {
-    std::size_t unfinished = 0;
-    for (Walk walk : walks) {
-      *walk.stack = push(*walk.stack, *walk.next);
-      if (++walk.next == walk.end) continue;
-      index_->calls.prefetch(*walk.stack, *walk.next);
-      walks[unfinished++] = walk;
+    for (auto& [next, end, stack] : walks) {
+      do {
+        *stack = push(*stack, *next++);
+      } while (next != end && index_of(*stack) + 1 == calls_.size());  // a new path is added in one piece
+      __builtin_prefetch(&calls_[index_of(*stack)] + 1);
     }
-    walks.resize(unfinished);
+    for (auto& [next, end, stack] : walks) {
+      std::size_t at = index_of(*stack);
+      for (; next != end && at + 1 < calls_.size() && is_next_in_line(static_cast<StackId>(at), *next);
+           ++next)
+        ++at;
+      *stack = static_cast<StackId>(at);
+      if (next != end) index_->forks.prefetch(*stack, *next);
+    }
+    std::erase_if(walks, [](const Walk& walk) { return walk.next == walk.end; });
   }
   return stacks;
 }

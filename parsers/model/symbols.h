@@ -69,6 +69,8 @@ class Symbols {
   const Thread& thread(ThreadId id) const { return threads_[index_of(id)]; }
   StackId caller(StackId id) const { return calls_[index_of(id)].caller; }
   FrameId leaf(StackId id) const { return calls_[index_of(id)].frame; }
+  // Makes `caller` and `leaf` faster for a stack that is about to be looked at.
+  void prefetch(StackId id) const { __builtin_prefetch(&calls_[index_of(id)]); }
   // Replaces `frames` with the stack's frames, outermost first.
   void unwind(StackId id, std::vector<FrameId>& frames) const;
 
@@ -84,6 +86,8 @@ class Symbols {
     FrameId frame{};
   };
   struct Index;  // from values back to ids
+
+  bool is_next_in_line(StackId caller, FrameId frame) const;
 
   std::vector<std::string_view> names_;
   std::vector<Frame> frames_;

@@ -112,17 +112,24 @@ bool looks_collapsed(std::string_view head) {
   return stacks > 0 && (2 * others <= stacks + lone_frames || (sure && others <= kLongestPreamble));
 }
 
+CollapsedLexer::CollapsedLexer(CollapsedLines& lexed, bool has_signatures, SymbolWriter& symbols)
+    : lexed_(lexed), has_signatures_(has_signatures), symbols_(symbols) {
+  lexed.lines.clear();
+  lexed.frames.clear();
+  lexed.depths.clear();
+}
+
 bool CollapsedLexer::read(std::string_view line) {
   std::string_view digits = take_count(line);
   if (digits.empty()) return false;
   const auto thread = take_thread_frame(line);
   if (!thread && !could_be_a_root(before(line, ';'))) return false;
   const auto count = take_integer(digits);
-  CollapsedLine& read = lines_.emplace_back();
+  CollapsedLine& read = lexed_.lines.emplace_back();
   read.sample.weight = count.value_or(UINT64_MAX);
   if (thread) read.sample.thread = symbols_.thread(thread->name, thread->os_id);
 
-  const std::size_t first = frames_.size();
+  frames_.clear();
   const auto add_frame = [this](std::string_view frame) {
     if (!frame.empty()) frames_.emplace_back(frame.data(), frame.size());
   };
@@ -131,16 +138,16 @@ bool CollapsedLexer::read(std::string_view line) {
   } else {
     for_each_piece(line, ';', add_frame);
   }
-  read.too_deep = frames_.size() - first > limits::kStackFrames;
-  if (read.too_deep) frames_.erase(frames_.begin() + first, frames_.end() - limits::kStackFrames);
-  sizes_.push_back(frames_.size() - first);
+  read.too_deep = frames_.size() > limits::kStackFrames;
+  lexed_.depths.push_back(std::min(frames_.size(), limits::kStackFrames));
+  symbols_.profiler_frames(std::span(frames_).last(lexed_.depths.back()), lexed_.frames);
   return true;
 }
 
-void CollapsedLexer::finish() {
-  if (lines_.empty()) return;
-  const std::vector<StackId> stacks = symbols_.profiler_stacks(frames_, sizes_);
-  for (std::size_t i = 0; i < stacks.size(); ++i) lines_[i].sample.stack = stacks[i];
+void CollapsedLines::intern_stacks(SymbolWriter& symbols) {
+  if (lines.empty()) return;
+  const std::vector<StackId> stacks = symbols.stacks(frames, depths);
+  for (std::size_t i = 0; i < stacks.size(); ++i) lines[i].sample.stack = stacks[i];
 }
 
 // Places in Profile::samples, counted from 1.

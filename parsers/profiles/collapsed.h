@@ -22,23 +22,31 @@ struct CollapsedLine {
   bool too_deep = false;
 };
 
-// Takes a block's lines apart, and then interns all their stacks together.
+// The stacks of one block.
+struct CollapsedLines {
+  std::vector<CollapsedLine> lines;
+  std::vector<FrameId> frames;        // of all lines, outermost first
+  std::vector<std::uint32_t> depths;  // of each line
+
+  // Gives the lines their stacks. This needs the table that all threads share, so it is a step apart from
+  // lexing.
+  void intern_stacks(SymbolWriter& symbols);
+};
+
+// Takes a block's lines apart, and interns their frames.
 class CollapsedLexer {
  public:
-  CollapsedLexer(std::vector<CollapsedLine>& lines, bool has_signatures, SymbolWriter& symbols)
-      : lines_(lines), has_signatures_(has_signatures), symbols_(symbols) {}
+  // Empties `lexed`.
+  CollapsedLexer(CollapsedLines& lexed, bool has_signatures, SymbolWriter& symbols);
 
-  // Adds to `lines` if this is a stack with a count. The text must last until `finish`.
+  // Adds a line if this is a stack with a count.
   bool read(std::string_view line);
-  // Gives the lines their stacks.
-  void finish();
 
  private:
-  std::vector<CollapsedLine>& lines_;
+  CollapsedLines& lexed_;
   bool has_signatures_;  // whose semicolons do not end a frame: a.B.c(Ljava/lang/String;)V
   SymbolWriter& symbols_;
-  std::vector<std::string_view> frames_;  // of all lines
-  std::vector<std::uint32_t> sizes_;
+  std::vector<std::string_view> frames_;  // of the last line; kept for its room
 };
 
 // Sums the lines of one profile.

@@ -72,6 +72,8 @@ class ShapeReader {
     for (const ProfileSample& sample : profile.samples) total += sample.weight;
     Shape shape;
     for (const ProfileSample& sample : profile.samples) {
+      if (constexpr int kAhead = 16; &profile.samples.back() - &sample >= kAhead)
+        symbols_.prefetch((&sample)[kAhead].stack);
       if (sample.stack == StackId::Empty) continue;
       const unsigned leaf = signs(symbols_.leaf(sample.stack));
       const unsigned top = sample.weight > total / kRarest ? signs_near_top(sample.stack) : leaf;

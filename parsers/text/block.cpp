@@ -9,7 +9,7 @@ namespace tmprof {
 namespace {
 
 // Small enough to stay in a core's cache from the read to the parse.
-constexpr std::size_t kBlockBytes = 256 * limits::kKiB;
+constexpr std::size_t kBlockBytes = 128 * limits::kKiB;
 
 void make_room(Block& block, std::size_t used) {
   if (block.capacity >= used + kBlockBytes) return;

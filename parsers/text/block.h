@@ -34,7 +34,7 @@ struct Block {
   std::string_view text;
   bool follows_long_line = false;  // one that was left out
   std::vector<LexedLine> lines;
-  std::vector<CollapsedLine> samples;
+  CollapsedLines samples;
 
   std::unique_ptr<char[]> buffer;  // behind `text`
   std::size_t capacity = 0;

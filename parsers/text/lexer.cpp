@@ -67,7 +67,6 @@ class BlockLexer {
       if (!pod.empty() && pod != last_pod) add(LineKind::Pod, last_pod = pod);
       classify(line);
     }
-    collapsed_.finish();
   }
 
  private:
@@ -79,7 +78,7 @@ class BlockLexer {
 
   bool add_sample(std::string_view line) {
     if (!collapsed_.read(line)) return false;
-    add(LineKind::Sample, line, block_.samples.size() - 1);
+    add(LineKind::Sample, line, block_.samples.lines.size() - 1);
     return true;
   }
 
@@ -134,7 +133,7 @@ TextTraits traits_of(std::string beginning) {
 void lex(Block& block, const TextTraits& traits, SymbolWriter& symbols) {
   block.text = tidy({block.buffer.get(), block.text.size()});
   block.lines.clear();
-  block.samples.clear();
+
   BlockLexer(block, traits, symbols).run();
 }
 

@@ -18,8 +18,7 @@ struct TextTraits {
 TextTraits traits_of(std::string beginning);
 
 // Does all the work on a block that needs no context, so that blocks can be lexed side by side: it finds the
-// lines, takes off log collectors' prefixes, interns frames and stacks, and sets aside lines that say
-// nothing.
+// lines, takes off log collectors' prefixes, interns frames, and sets aside lines that say nothing.
 void lex(Block& block, const TextTraits& traits, SymbolWriter& symbols);
 
 }  // namespace tmprof

@@ -27,7 +27,7 @@ class LineRouter::Parsers {
     if (lexed.kind != LineKind::GcDetail && !trim(line.text).empty()) ++unread_lines_;
   }
 
-  void expect(const Block& block) const { collapsed_.expect(block.samples); }
+  void expect(const Block& block) const { collapsed_.expect(block.samples.lines); }
 
   void finish() {
     dumps_.finish();
@@ -45,7 +45,7 @@ class LineRouter::Parsers {
       case LineKind::Frame:
         return dumps_.read_frame(static_cast<FrameId>(lexed.value));
       case LineKind::Sample:
-        collapsed_.add(block.samples[lexed.value], line.number);
+        collapsed_.add(block.samples.lines[lexed.value], line.number);
         return true;
       case LineKind::BrokenSample:
         collapsed_.add_broken(line.number);

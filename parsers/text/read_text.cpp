@@ -23,7 +23,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
 
   // Returns once the file is done. A helper that comes later touches nothing but this object.
   void work(Worker& worker) {
-    const std::size_t window = 2 * std::size_t{worker.crew.size()};
+    const std::size_t window = 4 * std::size_t{worker.crew.size()};
     std::unique_lock lock(mutex_);
     while (!ended_ || reading_ || !slots_.empty()) {
       if (!parsing_ && !slots_.empty() && slots_.front().lexed) {
@@ -85,6 +85,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
       parsing_ = true;
       without_lock(lock, slot, [&] {
         out_.use(worker.symbols);
+        slot.block.samples.intern_stacks(worker.symbols);
         router_.read(slot.block);
       });
       parsing_ = false;

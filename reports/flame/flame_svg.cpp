@@ -88,9 +88,11 @@ Markup draw_frames(const FlameTree& tree, const FlameStyle& style, int width) {
       R"(font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace" stroke-width="0.7">)"
       "\n",
       width, escape_xml(style.unit), style.inverted);
+  constexpr std::size_t kBytesPerFrame = 256;
+  out.reserve(kBytesPerFrame * tree.nodes.size());
   const int rows = count_rows(tree);
   for (std::size_t i = 0; i < tree.nodes.size(); ++i) append_frame(out, tree, i, style, width, rows);
-  return {out + "</g>"};
+  return {std::move(out) + "</g>"};
 }
 
 }  // namespace

@@ -39,11 +39,12 @@ struct GroupSample {
 };
 
 using SampleList = std::vector<GroupSample>;
+using SampleGroups = std::map<std::string, SampleList>;  // by label
 
-std::map<std::string, SampleList> group_samples(const FunctionStacks& stacks, const SampleSet& set,
-                                                const FlameTreeOptions& options) {
+SampleGroups group_samples(const FunctionStacks& stacks, const SampleSet& set,
+                           const FlameTreeOptions& options) {
   const StackView& view = stacks.view();
-  std::map<std::string, SampleList> groups;
+  SampleGroups groups;
   std::vector<SampleList*> by_thread(view.threads.size());
   for (const ViewSample& sample : set.samples) {
     if (options.keep && !options.keep(sample)) continue;
@@ -54,16 +55,33 @@ std::map<std::string, SampleList> group_samples(const FunctionStacks& stacks, co
   return groups;
 }
 
+// For each stack: itself, or if it is too narrow to draw even with all groups together, its nearest caller
+// that is not. Most of a large profile's stacks are too narrow, and so never get a node.
+std::vector<Id> drawable_stacks(const FunctionStacks& stacks, const SampleGroups& groups, double min_share) {
+  std::vector<std::uint64_t> totals(stacks.size());
+  for (const auto& [label, samples] : groups) {
+    for (const GroupSample& sample : samples) totals[sample.stack] += sample.weight;
+  }
+  for (Id id = stacks.size() - 1; id > 0; --id) totals[stacks.caller(id)] += totals[id];
+  const std::uint64_t least = least_total(totals[0], min_share);
+  std::vector<Id> drawable(stacks.size());
+  for (Id id = 1; id < drawable.size(); ++id)
+    drawable[id] = totals[id] >= least ? id : drawable[stacks.caller(id)];
+  return drawable;
+}
+
 // Each sample walks up only as far as the first stack that its group has met, so the work follows the number
 // of distinct nodes and not the depth of the samples.
 WholeTree merge_forward(const FunctionStacks& stacks, const SampleSet& set, const FlameTreeOptions& options) {
   WholeTree tree;
   std::vector<Node>& nodes = tree.nodes;
+  const SampleGroups groups = group_samples(stacks, set, options);
+  const std::vector<Id> drawable = drawable_stacks(stacks, groups, options.min_share);
   std::vector<std::uint32_t> node_of(stacks.size());  // valid if above the current group's root
-  nodes.reserve(2 * stacks.size());
+
   std::vector<Id> unmet;
   // The group without a label comes first, and hangs from the tree's own root.
-  for (const auto& [label, samples] : group_samples(stacks, set, options)) {
+  for (const auto& [label, samples] : groups) {
     const auto root = static_cast<std::uint32_t>(label.empty() ? 0 : nodes.size());
     if (root != 0) {
       tree.group_labels[root] = label;
@@ -78,17 +96,15 @@ WholeTree merge_forward(const FunctionStacks& stacks, const SampleSet& set, cons
       }
       return node;
     };
-    for (auto sample = samples.begin(); sample != samples.end(); ++sample) {
-      if (constexpr int kAhead = 8; samples.end() - sample > kAhead) {
-        __builtin_prefetch(&node_of[stacks.caller(sample[kAhead].stack)]);
-      }
-      const std::uint32_t leaf = find_or_add(sample->stack);
-      nodes[leaf].total += sample->weight;
-      if (sample->guilty_from == StackId::Empty) continue;
+    for (const GroupSample& sample : samples) {
+      const std::uint32_t leaf = find_or_add(drawable[sample.stack]);
+      tree.pruned = tree.pruned || (drawable[sample.stack] != sample.stack && sample.weight > 0);
+      nodes[leaf].total += sample.weight;
+      if (sample.guilty_from == StackId::Empty) continue;
       // Summed towards the root, the two cancel at the blamed frame's caller.
-      const std::uint32_t innocent = find_or_add(stacks.caller(stacks.of(sample->guilty_from)));
-      nodes[leaf].guilty += sample->weight;
-      nodes[innocent].guilty -= sample->weight;
+      const std::uint32_t innocent = find_or_add(drawable[stacks.caller(stacks.of(sample.guilty_from))]);
+      nodes[leaf].guilty += sample.weight;
+      nodes[innocent].guilty -= sample.weight;
     }
   }
   for (std::size_t i = nodes.size() - 1; i > 0; --i) {

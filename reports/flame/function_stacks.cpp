@@ -12,7 +12,7 @@ FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&
 
   owners_.assign(symbols.name_count(), FrameOwner::Native);
   std::vector<bool> seen(symbols.name_count());
-  bool merges = fold_flink;  // a profile without line numbers has nothing to merge, and needs no look-ups
+  bool merges = fold_flink;  // a profile without line numbers has nothing to merge
   for (std::size_t i = 0; i < symbols.frame_count(); ++i) {
     const std::size_t name = index_of(symbols.frame(static_cast<FrameId>(i)).function);
     merges = merges || seen[name];
@@ -20,7 +20,12 @@ FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&
     owners_[name] = std::min(owners_[name], view.owners[i]);
   }
 
-  PackedMap<Id> known(merges ? symbols.stack_count() : 0);
+  if (!merges) {
+    as_read_ = &symbols;
+    return;
+  }
+
+  PackedMap<Id> known(symbols.stack_count());
   calls_.reserve(symbols.stack_count());
   by_stack_.reserve(symbols.stack_count());
   for (std::size_t i = 1; i < symbols.stack_count(); ++i) {
@@ -30,9 +35,8 @@ FunctionStacks::FunctionStacks(const StackView& view, bool fold_flink) : view_(&
         owner(function(call.caller)) == FrameOwner::Flink) {
       call.caller = caller(call.caller);
     }
-    auto id = static_cast<Id>(calls_.size());
-    if (merges)
-      id = known.try_emplace(std::uint64_t{call.caller} << 32 | index_of(call.function), id).first->second;
+    const Id id = known.try_emplace(std::uint64_t{call.caller} << 32 | index_of(call.function), calls_.size())
+                      .first->second;
     if (id == calls_.size()) calls_.push_back(call);
     by_stack_.push_back(id);
   }

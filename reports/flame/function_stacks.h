@@ -18,10 +18,15 @@ class FunctionStacks {
   explicit FunctionStacks(const StackView& view, bool fold_flink = false);
 
   const StackView& view() const { return *view_; }
-  std::size_t size() const { return calls_.size(); }
-  Id of(StackId stack) const { return by_stack_[index_of(stack)]; }
-  Id caller(Id id) const { return calls_[id].caller; }
-  NameId function(Id id) const { return calls_[id].function; }
+  std::size_t size() const { return as_read_ != nullptr ? as_read_->stack_count() : calls_.size(); }
+  Id of(StackId stack) const { return as_read_ != nullptr ? index_of(stack) : by_stack_[index_of(stack)]; }
+  Id caller(Id id) const {
+    return as_read_ != nullptr ? index_of(as_read_->caller(static_cast<StackId>(id))) : calls_[id].caller;
+  }
+  NameId function(Id id) const {
+    if (as_read_ == nullptr || id == 0) return calls_[id].function;
+    return as_read_->frame(as_read_->leaf(static_cast<StackId>(id))).function;
+  }
   std::string_view name(NameId function) const { return view_->symbols->name(function); }
   FrameOwner owner(NameId function) const { return owners_[index_of(function)]; }
 
@@ -32,6 +37,7 @@ class FunctionStacks {
   };
 
   const StackView* view_;
+  const Symbols* as_read_ = nullptr;  // stands in for the next two where there is nothing to merge
   std::vector<Call> calls_{1};
   std::vector<Id> by_stack_{0};
   std::vector<FrameOwner> owners_;  // by NameId

@@ -204,7 +204,7 @@ def test_a_decompression_bomb(folder, filler):
 @pytest.mark.parametrize("filler", [b"[", b'" #1 '], ids=["brackets", "quotes"])
 def test_a_long_line_of_openings_inside_a_pause(folder, filler):
     line = filler * (12 * MIB // len(filler))
-    _, [entry] = folder.report(b"1.000: [GC pause (young)\n" + line + b"\n, 0.010 secs]\n", timeout=20)
+    _, [entry] = folder.report(b"1.000: [GC pause (young)\n" + line + b"\n, 0.010 secs]\n")
     assert entry["pauses"] == 1
 
 
