@@ -71,7 +71,8 @@ class TopParser : public LineParser {
   bool read(const Line& line) override {
     constexpr std::size_t kMaxLineBytes = 4096;
     if (line.text.size() > kMaxLineBytes) return false;
-    if (starts(line.text, "\x1b")) return read_text(trim(plain_text(line.text)));  // top ran without -b
+    // top ran without -b, or was pasted from a web page.
+    if (is_decorated(line.text)) return read_text(trim(plain_text(line.text)));
     return read_text(trim(line.text));
   }
 

@@ -241,6 +241,15 @@ TEST_CASE("top is averaged without its first iteration and the process's total")
   CHECK(evidence.symbols->name(evidence.symbols->thread(top.threads[1].thread).name) == "Enrich ->");
 }
 
+TEST_CASE("top pasted from a web page is read") {
+  const Evidence evidence = read_log(
+      "top - 09:00:00 up 1 min\nThreads: 3 total\n\n"
+      "\u00a0 PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND\n"
+      "\u00a0\u00a0 52\u00a0root 20 0 3.1g 4m 2 R\u00a080.0 1.7 0:23.18 Enrich\n");
+  REQUIRE(evidence.tops.at(0).threads.size() == 1);
+  CHECK(evidence.tops[0].threads[0].cores == Approx(0.8));
+}
+
 TEST_CASE("top's columns are found by their heading, and a lone hot thread is no total") {
   const Evidence evidence =
       read_log("PID S %CPU TIME+ COMMAND\n52 R 99.0 9:00.00 java\n53 S 1.0 0:01.00 java\n");
