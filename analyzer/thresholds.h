@@ -54,6 +54,8 @@ constexpr std::int64_t kGaugeWarmUpMs = 15 * kSecond;
 constexpr double kSustainedCpu = 0.3;
 // A pattern among subtasks counts once chance would give it less often than this.
 constexpr double kChance = 0.05;
+// Hashing spreads a few hundred keys no more evenly than this, so a subtask needs more to have a hot key.
+constexpr double kEvenRecords = 1.2;
 // Deploying and opening take a second or two.
 constexpr std::int64_t kSlowStartMs = 15 * kSecond;
 // Advice sizes a task to be this busy, which leaves room to catch up.

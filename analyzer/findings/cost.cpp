@@ -61,6 +61,20 @@ void for_each_working(const Tally& samples, Visit visit) {
   }
 }
 
+// Windows and patterns keep timers by the million, and the queue's upkeep runs outside their operator's
+// frames.
+Ranking<Cause> rank_causes(const Tally& samples) {
+  const Cause keeper = samples.count(Cause::Cep) > samples.count(Cause::Window) ? Cause::Cep : Cause::Window;
+  const bool kept = samples.count(keeper) > 0;
+  Ranking<Cause> causes;
+  for_each_working(samples, [&](const Reading& reading, double weight) {
+    const bool upkeep = reading.landmarks.has(Landmark::Timers) && !reading.user_frame &&
+                        (reading.cause == Cause::StateBackend || reading.cause == Cause::Capacity);
+    causes.add(upkeep && kept ? keeper : reading.cause, weight);
+  });
+  return causes;
+}
+
 // The user's computation is a cause only where one of their functions does it; a little in each is ordinary
 // work.
 double costliest_user_function(const Incident& incident, const Tally& samples) {
@@ -192,9 +206,7 @@ void choose_play(const Tally& samples, Cost& cost) {
 }  // namespace
 
 Cost find_cost(const Incident& incident, const Tally& samples, std::span<const JvmId> jvms) {
-  Cost cost;
-  for_each_working(samples,
-                   [&](const Reading& reading, double weight) { cost.causes.add(reading.cause, weight); });
+  Cost cost{.causes = rank_causes(samples)};
   choose_cause(incident, samples, cost);
   cost.typical = find_typical(incident, samples, cost.sampled_cause);
   choose_play(samples, cost);
@@ -223,6 +235,25 @@ Cost find_cost(const Incident& incident, const Tally& samples, std::span<const J
     cost.play = "hidden-hot-loop";
   }
   return cost;
+}
+
+void look_into_cut_samples(const Tally& profile, Cost& cost) {
+  if (cost.typical == nullptr || (cost.sampled_cause != Cause::UserCpu && cost.cause != Cause::Capacity))
+    return;
+  Ranking<const Rule*> calls;
+  for (const Observation& seen : profile.observations()) {
+    if (seen.reading->activity == Activity::WorkingCut && seen.reading->call != nullptr)
+      calls.add(seen.reading->call, seen.weight);
+  }
+  const auto [call, weight] = calls.top();
+  if (weight < kSamplesForHigh || weight < kLeadingCause * profile.busy() ||
+      weight <= profile.count(cost.sampled_cause))
+    return;
+  cost.cause = call->cause;
+  cost.call = call;
+  cost.play = call->finding.empty() ? usual_play(call->cause) : call->finding;
+  cost.hidden_loop = false;
+  cost.cut_share = weight / profile.busy();
 }
 
 }  // namespace tmprof

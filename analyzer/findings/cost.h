@@ -28,7 +28,9 @@ struct Cost {
   double blocked_share = 0;          // of the cause's samples
   std::optional<Helper> helper;
   bool hidden_loop = false;
-  std::string play;    // the playbook's entry
+  double cut_share =
+      0;             // of the profile's busy samples, where the cause is known only from those that were cut
+  std::string play;  // the playbook's entry
   std::string detail;  // a sentence on what kind of regex, state access or window it is
   const Rule* call = nullptr;
 
@@ -38,5 +40,9 @@ struct Cost {
 // `samples` is wall time: dumps, wall profiles and Flink's flame graph. `jvms` are searched for helper
 // threads.
 Cost find_cost(const Incident& incident, const Tally& samples, std::span<const JvmId> jvms);
+
+// The JIT inlines hashes and ciphers into the user's function, so that dumps show only that, while a profile
+// shows only their machine code. Where such samples outweigh the computation that `cost` names, they name it.
+void look_into_cut_samples(const Tally& profile, Cost& cost);
 
 }  // namespace tmprof

@@ -30,13 +30,6 @@ std::string megabytes(double mb) {
   return mb < 10'240 ? fmt::format("{:.0f} MB", mb) : fmt::format("{:.1f} GB", mb / 1024);
 }
 
-bool heap_is_full(const GcLoad& load, const GcSpell& spell) {
-  const std::optional<double>& most = load.summary.heap_max_mb;
-  if (spell.live_mb && most) return *spell.live_mb >= kHeapFull * *most;
-  // Without sizes: nothing else makes a JVM run one full collection after another.
-  return spell.full_gcs >= kSeveralPauses && spell.full_ms >= kGcLeadingTrigger * spell.pause_ms;
-}
-
 std::optional<HeapGrowth> heap_growth(const GcLoad& load, const GcSpell& spell) {
   const auto growth = load.timeline.growth(spell.window.to_ms);
   const std::optional<double>& most = load.summary.heap_max_mb;

@@ -32,6 +32,7 @@ class Doubts {
     for (const Task& task : incident.tasks) check_load(task);
     check_restarts();
     check_unwatched_jvms();
+    check_heaps();
     check_coverage();
   }
 
@@ -73,8 +74,11 @@ class Doubts {
       for (const Subtask& subtask : task.subtasks) {
         restarting |= subtask.last_attempt > subtask.first_attempt;
         if (!subtask.status.empty() || subtask.sample_count() == 0) continue;
-        // A later attempt may be old news, but only a log, or a good look, can show that it lasts.
-        restarting |= !seen_throughout(subtask) || (subtask.last_attempt > 0 && !is_well_seen(subtask));
+        // A later attempt may be old news, but only a log, or a good look at an old thread, can show that it
+        // lasts.
+        const bool young = subtask.age_s && *subtask.age_s * kSecond < kRecoveryMs;
+        restarting |=
+            !seen_throughout(subtask) || (subtask.last_attempt > 0 && (young || !is_well_seen(subtask)));
       }
     }
     if (restarting) doubts_.emplace_back("Tasks stop or restart, and only the JobManager's log can say why");
@@ -113,6 +117,20 @@ class Doubts {
       }
     }
     if (!names.empty()) doubts_.push_back(fmt::format("GC may be slowing {}", words::list(names)));
+  }
+
+  // A small heap is collected quickly, so it can run out with little time lost.
+  void check_heaps() {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < incident_.gc.size(); ++i) {
+      const std::optional<GcLoad>& gc = incident_.gc[i];
+      if (gc && gc->basis != GcBasis::Nothing && gc->spell.full_gcs >= kSeveralPauses &&
+          heap_is_full(*gc, gc->spell))
+        names.push_back(incident_.jvm_name(static_cast<JvmId>(i)));
+    }
+    if (!names.empty())
+      doubts_.push_back(
+          fmt::format("Full collections free little on {}: the heap may run out", words::list(names)));
   }
 
   void check_coverage() {

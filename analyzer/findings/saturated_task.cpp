@@ -30,6 +30,7 @@ Suspect investigate(const Incident& incident, const Task& task) {
   time.add(task.flame_graph);
   if (time.busy() == 0) time = suspect.samples.cpu;
   suspect.cost = find_cost(incident, time, suspect.jvms);
+  look_into_cut_samples(suspect.samples.profile(), suspect.cost);
 
   const auto starts_slowly = [](const Subtask* subtask) { return subtask->starting_ms >= kSlowStartMs; };
   if (suspect.cost.causes.empty() && std::ranges::any_of(suspect.subtasks, starts_slowly)) {
@@ -37,6 +38,22 @@ Suspect investigate(const Incident& incident, const Task& task) {
     suspect.cost.play = "slow-open";
   }
   return suspect;
+}
+
+// Whether Flink's counters show that no saturated subtask gets clearly more records than the others do.
+bool gets_even_records(const Task& task) {
+  double most = 0, others = 0, their_records = 0;
+  for (const Subtask& subtask : task.subtasks) {
+    const std::optional<double> records = subtask.records_in();
+    if (!records) return false;
+    if (subtask.load == Load::Saturated) {
+      most = std::max(most, *records);
+    } else {
+      ++others;
+      their_records += *records;
+    }
+  }
+  return most > 0 && most * others < kEvenRecords * their_records;
 }
 
 // Why the load is uneven, as a playbook entry and a sentence.
@@ -49,7 +66,7 @@ std::pair<std::string, std::string> explain_skew(const Incident& incident, const
   if (head->is_source())
     return {"few-source-splits", "The source gives its data to only some of the subtasks"};
   const auto is_keyed = [](const TaskInput& input) { return input.ship_strategy == "HASH"; };
-  if (!head->inputs_known || std::ranges::any_of(head->inputs, is_keyed)) {
+  if ((!head->inputs_known || std::ranges::any_of(head->inputs, is_keyed)) && !gets_even_records(task)) {
     return {"hot-key", "A few keys seem to carry most of the work, and each key goes to a single subtask"};
   }
   return {"uneven-subtasks", "Records are dealt out evenly, yet some subtasks are much slower"};

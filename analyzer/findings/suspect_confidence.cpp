@@ -68,7 +68,7 @@ bool has_doubts(const Incident& incident, const Suspect& suspect) {
                          return incident.evidence.jvms[index_of(jvm)].guessed;
                        });
   return unseen || lock_unexplained || wait_unexplained || stateless || weak_helper || cut || guessed ||
-         cost.hidden_loop || task.intermittent;
+         cost.hidden_loop || cost.cut_share > 0 || task.intermittent;
 }
 
 // A task that is restarted again and again is often caught starting, whatever kills it.

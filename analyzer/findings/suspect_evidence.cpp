@@ -34,6 +34,7 @@ class EvidenceWriter {
 
   std::vector<Fact> write() {
     add_samples();
+    add_cut_samples();
     add_skew();
     add_wait();
     if (!cost_.detail.empty()) add(cost_.detail, suspect_.samples.wall.sources());
@@ -74,6 +75,13 @@ class EvidenceWriter {
     add(fmt::format("{} are {}", words::list(parts), spread ? spread_of_work() : what_it_does()), sources);
   }
 
+  void add_cut_samples() {
+    if (cost_.cut_share == 0) return;
+    add(fmt::format("{} of the profile's busy samples are in {}, under callers that the profiler lost",
+                    percent(cost_.cut_share), label(cost_.cause)),
+        suspect_.samples.profile().sources());
+  }
+
   std::string spread_of_work() const {
     std::vector<std::string> shares;
     for (const auto& [cause, weight] : cost_.causes.sorted()) {
@@ -104,8 +112,7 @@ class EvidenceWriter {
       if (!saturated) ++others;
       const auto& dumps = subtask.samples.dumps.sources();
       sources.insert(sources.end(), dumps.begin(), dumps.end());
-      if (subtask.rest == nullptr || subtask.rest->counters.empty()) continue;
-      const double received = subtask.rest->counters.back().records_in.value_or(0);
+      const double received = subtask.records_in().value_or(0);
       records += received;
       if (saturated) hot_records += received;
     }

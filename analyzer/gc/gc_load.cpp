@@ -231,7 +231,12 @@ std::optional<GcLoad> measure_counters(const RestTaskManager& taskmanager, const
     load.spell.full_gcs += full ? pauses : 0;
     load.spell.full_ms += full ? ms : 0;
   }
-  if (!comparable || load.spell.length_ms() < kMetricRefreshMs) return load;
+  if (!comparable) return load;
+  if (load.spell.length_ms() < kMetricRefreshMs) {
+    // The first reading may be a refresh older than it seems. That can prove trouble, but never calm.
+    load.spell.window.from_ms -= kMetricRefreshMs;
+    if (load.spell.pause_ms < kGcRival * load.spell.length_ms()) return load;
+  }
   load.basis = GcBasis::RestCounters;
   load.spell.lost_ms = std::min(load.spell.pause_ms, load.spell.length_ms());
   load.summary.paused_share = load.spell.share();
@@ -264,6 +269,13 @@ std::vector<std::optional<GcLoad>> measure_gc(const Evidence& evidence, const Cl
     if (counted && (!load || counted->basis != GcBasis::Nothing)) load = std::move(counted);
   }
   return loads;
+}
+
+bool heap_is_full(const GcLoad& load, const GcSpell& spell) {
+  const std::optional<double>& most = load.summary.heap_max_mb;
+  if (spell.live_mb && most) return *spell.live_mb >= kHeapFull * *most;
+  // Without sizes: nothing else makes a JVM run one full collection after another.
+  return spell.full_gcs >= kSeveralPauses && spell.full_ms >= kGcLeadingTrigger * spell.pause_ms;
 }
 
 std::vector<std::string> gc_assumptions(const Evidence& evidence,

@@ -34,6 +34,9 @@ struct GcLoad {
 // Indexed by JvmId; unset where neither a GC log nor REST counters cover the JVM.
 std::vector<std::optional<GcLoad>> measure_gc(const Evidence& evidence, const Clock& clock);
 
+// Whether the collections of `spell` left most of the heap in use.
+bool heap_is_full(const GcLoad& load, const GcSpell& spell);
+
 // For Diagnosis::assumptions.
 std::vector<std::string> gc_assumptions(const Evidence& evidence,
                                         const std::vector<std::optional<GcLoad>>& loads);

@@ -31,6 +31,7 @@ struct Subtask {
   std::vector<ThreadId> threads;
   bool legacy_source = false;
   int first_attempt = 0, last_attempt = 0;  // seen in thread names
+  std::optional<double> age_s;              // of its youngest thread, in the last dump
   std::optional<double> cpu_cores;          // during the capture
   double lifetime_cpu_cores = 0;            // at least this much since the JVM started
   std::optional<BusyMetrics> metrics;
@@ -40,6 +41,9 @@ struct Subtask {
   Load load = Load::Unknown;
 
   double sample_count() const { return samples.dumps.total() + samples.wall.total(); }
+  std::optional<double> records_in() const {
+    return rest == nullptr || rest->counters.empty() ? std::nullopt : rest->counters.back().records_in;
+  }
   std::optional<double> metric(const std::string& name) const {
     if (rest == nullptr) return std::nullopt;
     const auto found = rest->metrics.find(name);

@@ -154,6 +154,8 @@ class TrackMatcher {
     }
     subtask.threads.insert(subtask.threads.end(), track.threads.begin(), track.threads.end());
 
+    if (track.age_s) subtask.age_s = std::min(*track.age_s, subtask.age_s.value_or(*track.age_s));
+
     // Legacy source threads are matched first, so by now a task thread knows whether it runs the chain.
     subtask.legacy_source |= track.role.kind == ThreadKind::LegacySource;
     const bool runs_chain = !subtask.legacy_source || track.role.kind == ThreadKind::LegacySource;

@@ -66,6 +66,7 @@ class JvmSurveyor {
       Followed& followed = follow(Measure::Dumps, index_of(name), namesakes_[name]++, thread.thread);
       followed.track.tally.add(seen, dump.source);
       followed.cpu.read(thread.cpu_ms, dump.uptime_s);
+      if (thread.age_s >= 0) followed.track.age_s = thread.age_s;
       if (thread.cpu_ms > 0 && dump.uptime_s > 0)
         followed.track.lifetime_cpu_cores = thread.cpu_ms / 1000 / *dump.uptime_s;
     }

@@ -24,6 +24,7 @@ struct Track {
   Tally tally;
   std::optional<double> cpu_cores;
   double lifetime_cpu_cores = 0;
+  std::optional<double> age_s;  // in the last dump
 };
 
 struct ThreadSurvey {

@@ -21,6 +21,7 @@ enum class Landmark : std::uint8_t {
   WindowFiring,
   Cdc,
   Sql,
+  Timers,
   Quantifier,  // one level of a regular expression's backtracking
   Sleep,
   Park,    // waits for another thread
@@ -29,8 +30,9 @@ enum class Landmark : std::uint8_t {
   NativeWait,
   MonitorEnter,
   Safepoint,
-  GcStall,  // stopped for, or waiting on, the collector
-  GcWork,   // the collector itself
+  CallersLost,  // the profiler's note that the thread ran Java code, which it could not walk
+  GcStall,      // stopped for, or waiting on, the collector
+  GcWork,       // the collector itself
   Compaction,
   OnePerJvm,  // exactly one thread has it, so its count is the samples taken of each thread
 };

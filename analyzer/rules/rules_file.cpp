@@ -24,9 +24,9 @@ constexpr auto kOwners = std::to_array<std::string_view>({"user", "flink", "libr
 constexpr auto kLandmarks = std::to_array<std::string_view>(
     {"task_thread", "mailbox_take",  "mailbox_yield", "output_blocked",  "chain_boundary", "function_call",
      "source",      "legacy_source", "sink",          "checkpoint_lock", "upload",         "window_firing",
-     "cdc",         "sql",           "quantifier",    "sleep",           "park",           "io",
-     "accept",      "native_wait",   "monitor_enter", "safepoint",       "gc_stall",       "gc_work",
-     "compaction",  "one_per_jvm"});
+     "cdc",         "sql",           "timers",        "quantifier",      "sleep",          "park",
+     "io",          "accept",        "native_wait",   "monitor_enter",   "safepoint",      "callers_lost",
+     "gc_stall",    "gc_work",       "compaction",    "one_per_jvm"});
 static_assert(kLandmarks.size() == index_of(Landmark::OnePerJvm) + 1);
 
 constexpr auto kFileKeys = std::to_array<std::string_view>({"version", "comment", "packages", "rules"});

@@ -47,6 +47,10 @@ class Attribution {
 
   Reading read() {
     reading_.activity = activity();
+    if (reading_.activity == Activity::WorkingCut) {
+      if (const std::size_t call = find_call(operator_begin_, false); call != kNone)
+        reading_.call = at(call).rule;
+    }
     if (!reading_.working()) return reading_;
     reading_.blocked = tip_.blocked();
     attribute();
@@ -79,7 +83,8 @@ class Attribution {
 
   Activity activity() const {
     if (seen(Landmark::GcStall)) return Activity::GcPause;
-    if (tip_.last_java == kNone) return Activity::Unreadable;
+    if (tip_.last_java == kNone)
+      return seen(Landmark::CallersLost) ? Activity::WorkingCut : Activity::Unreadable;
     if (seen(Landmark::OutputBlocked) && tip_.blocked()) return Activity::BlockedOnOutput;
     if (seen(Landmark::MailboxTake) && !seen(Landmark::MailboxYield)) return Activity::Waiting;
     if (tip_.at_monitor && has(tip_.last_java, Landmark::CheckpointLock)) return Activity::CheckpointLock;

@@ -11,7 +11,7 @@
 namespace tmprof {
 
 enum class Activity : std::uint8_t {
-  Unreadable,  // no Java frame: a native thread, or a sample that the profiler could not walk
+  Unreadable,  // no Java frame, and no sign that the thread ran Java code
   GcPause,
   Waiting,         // in the mailbox: idle or back-pressured
   SourceWait,      // a source that sleeps or polls for data
@@ -27,7 +27,7 @@ struct Reading {
   Activity activity = Activity::Unreadable;
   Landmarks landmarks;  // of all its frames
 
-  // The rest is set for Working and SourceWait.
+  // The rest is set for Working and SourceWait; for WorkingCut, only `call`.
   Cause cause = Cause::Capacity;
   Cause inner_cause = Cause::Capacity;  // what the code does, where a phase outranks it
   bool blocked = false;                 // off the CPU

@@ -76,6 +76,8 @@ class Tally {
 struct Samples {
   Tally dumps, wall, cpu;
 
+  const Tally& profile() const { return wall.total() > 0 ? wall : cpu; }
+
   void add(const Samples& other) {
     dumps.add(other.dumps);
     wall.add(other.wall);

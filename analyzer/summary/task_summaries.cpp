@@ -12,8 +12,7 @@ std::uint64_t whole(double samples) { return static_cast<std::uint64_t>(std::min
 SubtaskSummary summarize(const Subtask& subtask) {
   SubtaskSummary summary{subtask.index, subtask.taskmanager,    subtask.load,
                          subtask.busy,  subtask.back_pressured, subtask.cpu_cores};
-  if (subtask.rest != nullptr && !subtask.rest->counters.empty())
-    summary.records_in = subtask.rest->counters.back().records_in;
+  summary.records_in = subtask.records_in();
   summary.samples = whole(subtask.sample_count());
   return summary;
 }

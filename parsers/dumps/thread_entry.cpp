@@ -13,6 +13,7 @@ void ThreadEntry::begin(const ThreadHeader& header) {
   dump_.begin_thread(header.name, header.os_id, header.java_id);
   dump_.thread().state = header.state;
   dump_.thread().cpu_ms = header.cpu_ms;
+  dump_.thread().age_s = static_cast<float>(header.elapsed_s);
   if (header.lock) waits_for(WaitKind::ObjectWait, *header.lock);
   style_ = header.style;
   in_object_wait_ = header.in_object_wait;

@@ -29,6 +29,7 @@ struct ThreadSnapshot {
   NameId lock_class = NameId::None;    // of the object it waits for
   std::int32_t lock_owner = kNoOwner;  // index into the same dump's threads
   double cpu_ms = -1;                  // since the thread started; negative if not given
+  float age_s = -1;                    // negative if not given
   ThreadState state = ThreadState::Unknown;
   WaitKind wait = WaitKind::None;
   bool cut = false;         // the outer frames are missing

@@ -34,6 +34,7 @@ struct Sighting {
   Frames frames;
   std::string state = "RUNNABLE";
   int weight = 100;  // in a profile
+  int age_s = 0;     // in a dump, which leaves it out if it is 0
 };
 
 class IncidentBuilder {
@@ -47,9 +48,10 @@ class IncidentBuilder {
       int id = 0;
       for (const Sighting& seen : threads) {
         ++id;
-        text +=
-            fmt::format("\n\"{}\" #{} prio=5 tid=0x{:x} nid=0x{:x} runnable\n   java.lang.Thread.State: {}\n",
-                        seen.thread, id, id, id, seen.state);
+        text += fmt::format(
+            "\n\"{}\" #{} prio=5 {}tid=0x{:x} nid=0x{:x} runnable\n   java.lang.Thread.State: {}\n",
+            seen.thread, id, seen.age_s > 0 ? fmt::format("elapsed={}.00s ", seen.age_s) : "", id, id,
+            seen.state);
         for (const std::string& frame : seen.frames) {
           text += frame[0] == '-' ? fmt::format("\t{}\n", frame)
                                   : fmt::format("\tat {}(Code.java:7)\n", expand(frame));

@@ -1,4 +1,4 @@
-// The detectors of slow checkpoints, held watermarks and notes from logs.
+// The detectors that rest on REST replies and logs: slow checkpoints, held watermarks, skew and notes.
 #include "analyzer/findings/fault.h"
 #include "tests/support/catch.h"
 
@@ -115,6 +115,7 @@ class JoinJob {
   Faults watermarks(const Faults& bottlenecks = {}) const {
     return find_watermark_trouble(Incident(evidence, rules_, {}), bottlenecks);
   }
+  Faults saturated() const { return find_saturated_tasks(Incident(evidence, rules_, {})); }
   Faults notes() const { return find_log_notes(Incident(evidence, rules_, {})); }
 
   Evidence evidence;
@@ -151,6 +152,16 @@ class JoinJob {
 const std::vector<std::string> kUpload{"org.apache.flink.streaming.runtime.tasks.AsyncCheckpointRunnable.run",
                                        "sun.nio.ch.Net.poll"};
 const std::vector<Ack> kSlowUpload{kQuick, kQuick, Phases{.async = 39'000}, kQuick};
+
+TEST_CASE("a keyed subtask has a hot key only if it gets more records") {
+  const auto [records, id] =
+      GENERATE(table<double, std::string>({{9000, "hot-key"}, {1050, "uneven-subtasks"}}));
+  JoinJob job;
+  job.subtask(Join, 1).ratios = {.busy = 1, .idle = 0, .back_pressured = 0};
+  job.subtask(Join, 1).counters = {{.records_in = records}};
+  job.subtask(Join, 2).counters = {{.records_in = 1000}};
+  CHECK(job.saturated().at(0).finding.id == id);
+}
 
 TEST_CASE("checkpoints that are quick, or quick again, raise nothing") {
   JoinJob job;

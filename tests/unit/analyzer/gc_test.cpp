@@ -1,4 +1,5 @@
 #include "tests/support/catch.h"
+#include "tests/support/incident_builder.h"
 #include "tests/unit/analyzer/timed_inputs.h"
 
 namespace tmprof::timed {
@@ -126,6 +127,18 @@ TEST_CASE("a GC log that ends before the capture") {
   }
 }
 
+TEST_CASE("a heap that quick full collections cannot empty is not healthy") {
+  const auto status = [](int after_mb) {
+    return test::IncidentBuilder()
+        .profile("tm-1", "wall", {{"Source: in (1/1)#0", test::kMailbox}})
+        .file("tm-1/gc.log", GcLog{}.pauses(1, 90, 0.05, "Full (G1 Compaction Pause)", after_mb).text)
+        .diagnose()
+        .status;
+  };
+  CHECK(status(960) == Status::Inconclusive);
+  CHECK(status(100) == Status::Healthy);
+}
+
 TEST_CASE("only the JVMs in GC trouble are named") {
   const Diagnosis diagnosis = diagnose({{"tm-1/gc.log", GcLog{}.pauses(1, 90, 0.15).text},
                                         {"tm-2/gc.log", GcLog{}.thrash(1, 90).text},
@@ -151,8 +164,9 @@ TEST_CASE("a long GC log keeps its totals in few points") {
 }
 
 TEST_CASE("REST counters stand in for a GC log, but not those of concurrent work") {
-  const auto [collector, share] =
-      GENERATE(table<std::string, double>({{"G1_Old_Generation", 0.6}, {"ZGC_Cycles", 0.0}}));
+  // Readings closer than one refresh give only a lower bound.
+  const auto [collector, seconds, share] = GENERATE(table<std::string, int, double>(
+      {{"G1_Old_Generation", 30, 0.3}, {"ZGC_Cycles", 30, 0.0}, {"G1_Old_Generation", 8, 0.5}}));
   const auto reply = [name = collector](int count, int ms) {
     return fmt::format(
         R"({{"id":"tm-1","path":"p","dataPort":1,"slotsNumber":1,"freeSlots":0,"hardware":{{}},"metrics":{{"heapMax":1000000000,
@@ -161,11 +175,11 @@ TEST_CASE("REST counters stand in for a GC log, but not those of concurrent work
   };
   const std::string manifest = fmt::format(R"({{"tmprof_manifest":1,"start_ms":{0},"end_ms":{1},"files":[
       {{"path":"rest/taskmanagers/tm-1.json","time_ms":{0}}},{{"path":"rest/taskmanagers/tm-1.1.json","time_ms":{1}}}]}})",
-                                           epoch_ms(0), epoch_ms(30));
+                                           epoch_ms(0), epoch_ms(seconds));
   const Diagnosis diagnosis = diagnose({{"manifest.json", manifest},
-                                        {"tm-1/threads.txt", dump(15)},
+                                        {"tm-1/threads.txt", dump(5)},
                                         {"rest/taskmanagers/tm-1.json", reply(10, 1000)},
-                                        {"rest/taskmanagers/tm-1.1.json", reply(30, 19000)}});
+                                        {"rest/taskmanagers/tm-1.1.json", reply(30, 10000)}});
   CHECK(paused(diagnosis) == Approx(share));
   CHECK(diagnosis.verdict().confidence != Confidence::High);
 }

@@ -241,6 +241,37 @@ TEST_CASE("A loop without safepoints is the user's, though no stack shows it") {
   CHECK(advises(diagnosis.verdict(), "DebugNonSafepoints"));
 }
 
+TEST_CASE("A hash that the JIT inlined is named by the samples that lost their callers") {
+  const auto diagnose = [](int hashing) {
+    const std::string thread = "Work (1/1)#0";
+    return IncidentBuilder()
+        .dumps("tm", {{thread, kPricing}})
+        .profile("tm", "wall",
+                 {{thread, kPricing, "", 100 - hashing},
+                  {thread, {"sha512_implCompressMB", "[unknown_Java]"}, "", hashing},
+                  {"Source: in (1/1)#0", kMailbox}})
+        .diagnose();
+  };
+  const Diagnosis hashing = diagnose(90);
+  CHECK(hashing.verdict().cause == Cause::Crypto);
+  CHECK(hashing.verdict().confidence == Confidence::Medium);
+  CHECK(function_of(hashing) == "io.shop.Pricing.quote");
+  CHECK(diagnose(20).verdict().cause == Cause::UserCpu);
+}
+
+TEST_CASE("The timer queue's upkeep is the window's, where there is one") {
+  const Frames queue = Frames{"F.runtime.state.heap.HeapPriorityQueueSet.poll",
+                              "F.streaming.api.operators.InternalTimerServiceImpl.advanceWatermark"} +
+                       kTaskRoot;
+  const Frames window =
+      Frames{"F.streaming.runtime.operators.windowing.WindowOperator.processElement"} + kTaskRoot;
+  IncidentBuilder incident;
+  incident.dumps("tm", {{"Work (1/1)#0", queue}}, 5);
+  CHECK(incident.diagnose().verdict().cause == Cause::StateBackend);
+  incident.dumps("tm", {{"Work (1/1)#0", window}}, 2);
+  CHECK(incident.diagnose().verdict().cause == Cause::Window);
+}
+
 TEST_CASE("Two saturated tasks are two findings, and two tasks of one name stay apart") {
   const Diagnosis two =
       diagnose_stack(kHttpCall, {{"Store (1/1)#0", kSocketRead + Frames{"io.shop.Store.invoke"} + kSink}});
@@ -262,6 +293,8 @@ TEST_CASE("Health needs every subtask, and no sign of trouble") {
   CHECK(status({{"Work (1/2)#0", kMailbox}, {"Work (2/2)#0", kMailbox}}) == Status::Healthy);
   CHECK(status({{"Work (1/2)#0", kMailbox}}) == Status::Inconclusive);
   CHECK(status({{"Work (1/1)#7", kMailbox}}, 1) == Status::Inconclusive);
+  CHECK(status({{.thread = "Work (1/1)#7", .frames = kMailbox, .age_s = 20}}) == Status::Inconclusive);
+  CHECK(status({{.thread = "Work (1/1)#7", .frames = kMailbox, .age_s = 900}}) == Status::Healthy);
   CHECK(status({{"OutputFlusher for " + source.thread, kLatch}}) == Status::Inconclusive);
   CHECK(IncidentBuilder().dumps("tm", {{"Work (1/1)#0", kMailbox}}).diagnose().status ==
         Status::Inconclusive);
