@@ -102,8 +102,10 @@ constexpr double kGcWorthNoting = 0.1;
 constexpr double kGcRival = 0.2;
 constexpr double kGcBottleneck = 0.3;
 constexpr double kGcCertain = 0.45;
-// Of the heap, still in use after collections. Parallel's old generation ends at about 0.75 of it.
+// Of the heap, still in use after collections.
 constexpr double kHeapFull = 0.72;
+// The same amid full collections: the old generation of Parallel and Serial is two thirds of the heap.
+constexpr double kOldGenerationFull = 0.6;
 // Of the heap: a rise of the live set over the log that is more than warming up.
 constexpr double kHeapGrowth = 0.2;
 // Of the pause time, for one trigger (humongous objects, System.gc) to name the problem.

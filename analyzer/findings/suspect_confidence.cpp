@@ -61,14 +61,17 @@ bool has_doubts(const Incident& incident, const Suspect& suspect) {
                                 (!cost.typical->user_frame || !cost.typical->landmarks.has(Landmark::Sleep));
   // Flink's flame graph has no thread states, so there a thread blocked on a monitor seems to compute.
   const bool stateless = undumped && suspect.samples.wall.total() == 0;
+  // Dumps stop a thread at a safepoint, and so miss what the JIT has inlined into the user's function.
+  const bool safepoint_bias = cost.cause == Cause::UserCpu && suspect.samples.profile().total() == 0 &&
+                              cost.typical != nullptr && cost.typical->guilty_from == cost.typical->stack;
   const bool weak_helper = cost.helper && !cost.helper->same_class;
   const bool cut = cost.typical != nullptr && !cost.typical->user_frame &&
                    !cost.typical->landmarks.has(Landmark::TaskThread);
   const bool guessed = task.skewed && std::ranges::any_of(suspect.jvms, [&](JvmId jvm) {
                          return incident.evidence.jvms[index_of(jvm)].guessed;
                        });
-  return unseen || lock_unexplained || wait_unexplained || stateless || weak_helper || cut || guessed ||
-         cost.hidden_loop || cost.cut_share > 0 || task.intermittent;
+  return unseen || lock_unexplained || wait_unexplained || stateless || safepoint_bias || weak_helper ||
+         cut || guessed || cost.hidden_loop || cost.cut_share > 0 || task.intermittent;
 }
 
 // A task that is restarted again and again is often caught starting, whatever kills it.

@@ -273,9 +273,11 @@ std::vector<std::optional<GcLoad>> measure_gc(const Evidence& evidence, const Cl
 
 bool heap_is_full(const GcLoad& load, const GcSpell& spell) {
   const std::optional<double>& most = load.summary.heap_max_mb;
-  if (spell.live_mb && most) return *spell.live_mb >= kHeapFull * *most;
-  // Without sizes: nothing else makes a JVM run one full collection after another.
-  return spell.full_gcs >= kSeveralPauses && spell.full_ms >= kGcLeadingTrigger * spell.pause_ms;
+  // Nothing else makes a JVM run one full collection after another, unasked.
+  const double forced_ms = spell.full_ms - spell.explicit_ms - spell.metaspace_ms;
+  const bool forced = spell.full_gcs >= kSeveralPauses && forced_ms >= kGcLeadingTrigger * spell.pause_ms;
+  if (!spell.live_mb || !most) return forced;
+  return *spell.live_mb >= (forced ? kOldGenerationFull : kHeapFull) * *most;
 }
 
 std::vector<std::string> gc_assumptions(const Evidence& evidence,

@@ -26,12 +26,17 @@ class Mean {
   double sum_ = 0, weight_ = 0;
 };
 
-// The chance of `hits` or more in `trials`.
-double binomial_tail(int hits, int trials, double rate) {
+// The chance of `hits` or more in `trials`, drawn from `pool` samples of which the share `rate` are hits.
+double chance_of_draw(int hits, int trials, double rate, double pool) {
   double chance = 0;
   double ways = 1;
   for (int k = trials; k >= hits; --k) {
-    chance += ways * std::pow(rate, k) * std::pow(1 - rate, trials - k);
+    double one_way = 1;
+    for (int i = 0; i < trials; ++i) {
+      const double left = i < k ? rate * pool - i : (1 - rate) * pool - (i - k);
+      one_way *= std::max(left, 0.0) / (pool - i);
+    }
+    chance += ways * one_way;
     ways *= static_cast<double>(k) / (trials - k + 1);
   }
   return chance;
@@ -39,13 +44,18 @@ double binomial_tail(int hits, int trials, double rate) {
 
 bool has_busy_metric(const Subtask& subtask) { return subtask.metrics && subtask.metrics->busy; }
 
-// Whether `subtasks` rivals would, by chance, include one that looks like this if all were busy at `rate`.
-bool could_be_chance(const Subtask& subtask, double rate, std::size_t subtasks) {
+// Whether `subtasks` rivals would, by chance, include one that looks like this if all were equally busy: at
+// `assumed`, or else at their `mean`. That counts this one's samples too, which makes it Fisher's exact test.
+bool could_be_chance(const Subtask& subtask, double mean, std::size_t subtasks,
+                     std::optional<double> assumed = {}) {
+  constexpr double kEndless = 1e9;
   if (has_busy_metric(subtask)) return false;
   const int trials = static_cast<int>(std::min(subtask.sample_count(), kMostSamplesTrusted));
   const int hits = static_cast<int>(std::lround(subtask.busy.value_or(0) * trials));
-  const double chance = subtask.busy > rate ? binomial_tail(hits, trials, rate)
-                                            : binomial_tail(trials - hits, trials, 1 - rate);
+  const double rate = assumed.value_or(mean);
+  const double pool = assumed ? kEndless : static_cast<double>(trials * subtasks);
+  const double chance = subtask.busy > rate ? chance_of_draw(hits, trials, rate, pool)
+                                            : chance_of_draw(trials - hits, trials, 1 - rate, pool);
   return chance * subtasks > kChance;
 }
 
@@ -112,7 +122,7 @@ void find_saturation(Task& task, double bar) {
   if (task.load != Load::Saturated) return;
   task.skewed = std::ranges::any_of(task.subtasks, [&](const Subtask& subtask) {
     const bool spare = subtask.busy && *subtask.busy + subtask.back_pressured.value_or(0) < kTimeToSpare;
-    return spare && (mean < kTimeToSpare || !could_be_chance(subtask, kFlatOut, seen));
+    return spare && (mean < kTimeToSpare || !could_be_chance(subtask, mean, seen, kFlatOut));
   });
 }
 

@@ -40,7 +40,8 @@ void rule_out_skew(const Task& task, std::vector<RuledOut>& list) {
 // A call that looks expensive in a dump, in a task that has time to spare.
 void rule_out_bystander(const Incident& incident, const Task& task, std::vector<RuledOut>& list) {
   constexpr double kNoticeable = 0.05;
-  if (task.load == Load::Saturated || task.busy.value_or(1) >= threshold::kTimeToSpare) return;
+  const auto is_busy = [](const Subtask& subtask) { return subtask.busy >= threshold::kTimeToSpare; };
+  if (task.load == Load::Saturated || !task.busy || std::ranges::any_of(task.subtasks, is_busy)) return;
   const TaskTime time(task);
   Ranking<Cause> causes;
   for (const Observation& seen : time.samples().observations()) {

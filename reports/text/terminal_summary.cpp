@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "reports/text/escape.h"
 #include "reports/text/summary.h"
 #include "reports/text/wording.h"
@@ -51,6 +53,8 @@ Lines missing(const Diagnosis& diagnosis) {
   Lines lines;
   if (diagnosis.status != Status::Inconclusive) return lines;
   for (const MissingEvidence& gap : diagnosis.missing) {
+    const auto repeats = [&](const std::string& action) { return action.starts_with(gap.what); };
+    if (std::ranges::any_of(diagnosis.verdict().actions, repeats)) continue;
     lines.push_back(gap.capture.empty() ? gap.what : gap.what + ": " + gap.capture);
   }
   return lines;

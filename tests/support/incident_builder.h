@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -67,7 +68,9 @@ class IncidentBuilder {
                            const std::vector<Sighting>& threads) {
     std::string text;
     for (const Sighting& seen : threads) {
-      std::string line = seen.thread.empty() ? "" : fmt::format("[{} tid=9];", seen.thread);
+      // As in a dump of the same threads: other ids would mean another JVM.
+      const auto id = std::ranges::find(threads, seen.thread, &Sighting::thread) - threads.begin() + 1;
+      std::string line = seen.thread.empty() ? "" : fmt::format("[{} tid={}];", seen.thread, id);
       for (auto frame = seen.frames.rbegin(); frame != seen.frames.rend(); ++frame)
         line += expand(*frame) + ";";
       line.back() = ' ';

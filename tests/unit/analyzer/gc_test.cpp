@@ -23,6 +23,7 @@ TEST_CASE("each kind of GC trouble has its own finding") {
   const auto [log, id] = GENERATE(table<GcLog, std::string>({
       {GcLog{}.pauses(1, 90, 0.6), "gc-churn"},
       {GcLog{}.thrash(1, 90), "gc-full-heap"},
+      {GcLog{}.pauses(1, 90, 0.6, "Full (Ergonomics)", 660), "gc-full-heap"},
       {GcLog{}.pauses(1, 90, 0.6, "Young (Concurrent Start) (G1 Humongous Allocation)"), "gc-humongous"},
       {GcLog{}.pauses(1, 90, 0.6, "Full (System.gc())"), "gc-explicit"},
       {GcLog{}.pauses(1, 90, 0.6, "Full (Metadata GC Threshold)"), "gc-metaspace"},

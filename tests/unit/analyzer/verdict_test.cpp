@@ -210,6 +210,24 @@ TEST_CASE("Skew is told from a shortage of source splits") {
   CHECK(diagnose("Source: in -> Work").id == "few-source-splits");
 }
 
+TEST_CASE("A subtask that six dumps always catch at work stands out from siblings caught twice") {
+  const auto diagnose = [](int siblings_caught) {
+    IncidentBuilder incident;
+    for (int dump = 0; dump < 6; ++dump) {
+      std::vector<Sighting> threads;
+      for (int i = 1; i <= 4; ++i)
+        threads.push_back(
+            {fmt::format("Work ({}/4)#0", i), i == 3 || dump < siblings_caught ? kHttpCall : kMailbox});
+      incident.dumps("tm", threads, 1);
+    }
+    return incident.diagnose();
+  };
+  CHECK(diagnose(2).verdict().skewed);
+  const Diagnosis unclear = diagnose(3);
+  CHECK(unclear.status == Status::Inconclusive);
+  CHECK(unclear.ruled_out.empty());
+}
+
 TEST_CASE("A wide task with time to spare is not blamed for a subtask caught at work by chance") {
   const unsigned seed = GENERATE(range(1U, 6U));
   std::mt19937 random(seed);
@@ -323,6 +341,22 @@ TEST_CASE("Confidence follows the evidence") {
   // With GC unchecked, a task that computes may only seem to.
   CHECK(IncidentBuilder().dumps("tm", {{"Work (1/1)#0", kPricing}}, 30).diagnose().verdict().confidence ==
         Confidence::Medium);
+}
+
+TEST_CASE("Dumps that end in the user's function may hide what was inlined there") {
+  const auto confidence = [](const Frames& frames, bool profiled) {
+    IncidentBuilder incident;
+    incident.dumps("tm", {{"Work (1/1)#0", frames}}, 30)
+        .file("tm/gc.log",
+              "[2031-03-04T10:00:00.000+0000][1.000s][info][gc] GC(0) Pause Young (Normal) 9M->1M(99M) "
+              "1.000ms\n");
+    if (profiled)
+      incident.profile("tm", "wall", {{"Work (1/1)#0", frames}, {"Source: in (1/1)#0", kMailbox}});
+    return incident.diagnose().verdict().confidence;
+  };
+  CHECK(confidence(kPricing, false) == Confidence::Medium);
+  CHECK(confidence(kPricing, true) == Confidence::High);
+  CHECK(confidence(Frames{"java.util.TreeMap.put"} + kPricing, false) == Confidence::High);
 }
 
 TEST_CASE("A CPU profile without threads gives a guess at most") {
