@@ -64,8 +64,10 @@ void for_each_working(const Tally& samples, Visit visit) {
 // Windows and patterns keep timers by the million, and the queue's upkeep runs outside their operator's
 // frames.
 Ranking<Cause> rank_causes(const Tally& samples) {
-  const Cause keeper = samples.count(Cause::Cep) > samples.count(Cause::Window) ? Cause::Cep : Cause::Window;
-  const bool kept = samples.count(keeper) > 0;
+  const double cep = samples.count(Cause::Cep);
+  const double window = samples.count(Cause::Window);
+  const Cause keeper = cep > window ? Cause::Cep : Cause::Window;
+  const bool kept = cep + window > 0;
   Ranking<Cause> causes;
   for_each_working(samples, [&](const Reading& reading, double weight) {
     const bool upkeep = reading.landmarks.has(Landmark::Timers) && !reading.user_frame &&

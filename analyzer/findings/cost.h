@@ -28,10 +28,9 @@ struct Cost {
   double blocked_share = 0;          // of the cause's samples
   std::optional<Helper> helper;
   bool hidden_loop = false;
-  double cut_share =
-      0;             // of the profile's busy samples, where the cause is known only from those that were cut
-  std::string play;  // the playbook's entry
-  std::string detail;  // a sentence on what kind of regex, state access or window it is
+  double cut_share = 0;  // of the profile's busy samples, if only cut ones show the cause
+  std::string play;      // the playbook's entry
+  std::string detail;    // a sentence on what kind of regex, state access or window it is
   const Rule* call = nullptr;
 
   double share() const { return causes.share_of(sampled_cause); }

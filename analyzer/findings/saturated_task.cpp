@@ -189,7 +189,7 @@ std::optional<Fault> accuse_from_profiles(const Incident& incident) {
   }
 
   const bool by_wall = suspect.samples.wall.total() > 0;
-  suspect.cost = find_cost(incident, by_wall ? suspect.samples.wall : suspect.samples.cpu, suspect.jvms);
+  suspect.cost = find_cost(incident, suspect.samples.profile(), suspect.jvms);
   const double weight = suspect.cost.causes.weight_of(suspect.cost.sampled_cause);
   const bool dominates = by_wall ? busiest_in_threads * suspect.cost.share() >= kSaturated
                                  : weight >= kFewestCpuSamples && weight >= kDominantCpu * cpu_samples;

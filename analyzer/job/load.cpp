@@ -44,16 +44,16 @@ double chance_of_draw(int hits, int trials, double rate, double pool) {
 
 bool has_busy_metric(const Subtask& subtask) { return subtask.metrics && subtask.metrics->busy; }
 
-// Whether `subtasks` rivals would, by chance, include one that looks like this if all were equally busy: at
-// `assumed`, or else at their `mean`. That counts this one's samples too, which makes it Fisher's exact test.
-bool could_be_chance(const Subtask& subtask, double mean, std::size_t subtasks,
-                     std::optional<double> assumed = {}) {
+// The subtasks' own mean counts the suspect's samples too, which calls for Fisher's exact test.
+enum class RateIs : std::uint8_t { TheirMean, Assumed };
+
+// Whether `subtasks` rivals would, by chance, include one that looks like this if all were busy at `rate`.
+bool could_be_chance(const Subtask& subtask, double rate, RateIs origin, std::size_t subtasks) {
   constexpr double kEndless = 1e9;
   if (has_busy_metric(subtask)) return false;
   const int trials = static_cast<int>(std::min(subtask.sample_count(), kMostSamplesTrusted));
   const int hits = static_cast<int>(std::lround(subtask.busy.value_or(0) * trials));
-  const double rate = assumed.value_or(mean);
-  const double pool = assumed ? kEndless : static_cast<double>(trials * subtasks);
+  const double pool = origin == RateIs::Assumed ? kEndless : static_cast<double>(trials * subtasks);
   const double chance = subtask.busy > rate ? chance_of_draw(hits, trials, rate, pool)
                                             : chance_of_draw(trials - hits, trials, 1 - rate, pool);
   return chance * subtasks > kChance;
@@ -116,13 +116,13 @@ void find_saturation(Task& task, double bar) {
     if (subtask.busy.value_or(0) < (evenly_busy ? kTimeToSpare : bar)) continue;
     const bool burns_cpu =
         std::max(subtask.lifetime_cpu_cores, subtask.cpu_cores.value_or(0)) >= kSustainedCpu;
-    if (!evenly_busy && !burns_cpu && could_be_chance(subtask, mean, seen)) continue;
+    if (!evenly_busy && !burns_cpu && could_be_chance(subtask, mean, RateIs::TheirMean, seen)) continue;
     subtask.load = task.load = Load::Saturated;
   }
   if (task.load != Load::Saturated) return;
   task.skewed = std::ranges::any_of(task.subtasks, [&](const Subtask& subtask) {
     const bool spare = subtask.busy && *subtask.busy + subtask.back_pressured.value_or(0) < kTimeToSpare;
-    return spare && (mean < kTimeToSpare || !could_be_chance(subtask, mean, seen, kFlatOut));
+    return spare && (mean < kTimeToSpare || !could_be_chance(subtask, kFlatOut, RateIs::Assumed, seen));
   });
 }
 

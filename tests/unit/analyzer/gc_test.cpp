@@ -166,8 +166,10 @@ TEST_CASE("a long GC log keeps its totals in few points") {
 
 TEST_CASE("REST counters stand in for a GC log, but not those of concurrent work") {
   // Readings closer than one refresh give only a lower bound.
-  const auto [collector, seconds, share] = GENERATE(table<std::string, int, double>(
-      {{"G1_Old_Generation", 30, 0.3}, {"ZGC_Cycles", 30, 0.0}, {"G1_Old_Generation", 8, 0.5}}));
+  const auto [collector, seconds, total_ms, share] =
+      GENERATE(table<std::string, int, int, double>({{"G1_Old_Generation", 30, 19000, 0.6},
+                                                     {"ZGC_Cycles", 30, 19000, 0.0},
+                                                     {"G1_Old_Generation", 8, 10000, 0.5}}));
   const auto reply = [name = collector](int count, int ms) {
     return fmt::format(
         R"({{"id":"tm-1","path":"p","dataPort":1,"slotsNumber":1,"freeSlots":0,"hardware":{{}},"metrics":{{"heapMax":1000000000,
@@ -178,9 +180,9 @@ TEST_CASE("REST counters stand in for a GC log, but not those of concurrent work
       {{"path":"rest/taskmanagers/tm-1.json","time_ms":{0}}},{{"path":"rest/taskmanagers/tm-1.1.json","time_ms":{1}}}]}})",
                                            epoch_ms(0), epoch_ms(seconds));
   const Diagnosis diagnosis = diagnose({{"manifest.json", manifest},
-                                        {"tm-1/threads.txt", dump(5)},
+                                        {"tm-1/threads.txt", dump(seconds / 2.0)},
                                         {"rest/taskmanagers/tm-1.json", reply(10, 1000)},
-                                        {"rest/taskmanagers/tm-1.1.json", reply(30, 10000)}});
+                                        {"rest/taskmanagers/tm-1.1.json", reply(30, total_ms)}});
   CHECK(paused(diagnosis) == Approx(share));
   CHECK(diagnosis.verdict().confidence != Confidence::High);
 }
