@@ -1,9 +1,10 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
 #include <vector>
+
+#include "parsers/model/hashing.h"
+#include "parsers/model/id_index.h"
 
 namespace tmprof {
 
@@ -17,17 +18,19 @@ class Ranking {
   };
 
   void add(const Key& key, double weight = 1) {
-    const auto [slot, added] = slots_.try_emplace(key, entries_.size());
-    if (added) entries_.push_back({key, 0});
-    entries_[slot->second].weight += weight;
+    const std::uint32_t place = index_.find_or_add(hash_of(key), has_key(key), [&] {
+      entries_.push_back({key, 0});
+      return entries_.size() - 1;
+    });
+    entries_[place].weight += weight;
     total_ += weight;
   }
 
   bool empty() const { return entries_.empty(); }
   double total() const { return total_; }
   double weight_of(const Key& key) const {
-    const auto slot = slots_.find(key);
-    return slot == slots_.end() ? 0 : entries_[slot->second].weight;
+    const auto place = index_.find(hash_of(key), has_key(key));
+    return place ? entries_[*place].weight : 0;
   }
   double share_of(const Key& key) const { return total_ > 0 ? weight_of(key) / total_ : 0; }
 
@@ -43,7 +46,13 @@ class Ranking {
   }
 
  private:
-  tsl::robin_map<Key, std::size_t, Hash> slots_;
+  // The standard hash of a pointer or an id is its value.
+  static std::size_t hash_of(const Key& key) { return hash_pair(Hash{}(key), 0); }
+  auto has_key(const Key& key) const {
+    return [this, &key](std::uint32_t place) { return entries_[place].key == key; };
+  }
+
+  IdIndex index_;
   std::vector<Entry> entries_;
   double total_ = 0;
 };

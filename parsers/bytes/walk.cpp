@@ -164,7 +164,8 @@ FileList list_files(std::vector<fs::path> inputs, const std::vector<fs::path>& e
     walker.visit(input, path == "." ? "" : path.string(), true);
   }
   walker.visit_links();
-  std::ranges::stable_sort(walker.files, path_precedes, &FoundFile::path);
+  if (!std::ranges::is_sorted(walker.files, path_precedes, &FoundFile::path))
+    std::ranges::stable_sort(walker.files, path_precedes, &FoundFile::path);
   return {root.filename(), std::move(walker.files)};
 }
 

@@ -23,9 +23,11 @@ struct Token {
   std::optional<Timestamp> time;
 };
 
-constexpr bool is_word_character(char c) {
-  return is_lower(c) || is_upper(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '/' ||
-         c == '@' || static_cast<unsigned char>(c) >= 0x80;
+// Letters, digits, any of -./@_ and all that is not ASCII.
+std::size_t word_size(std::string_view text) {
+  return count_until(text, [](auto c) {
+    return c < '-' || (c > '9' && c < '@') || (c > 'Z' && c < 'a' && c != '_') || (c > 'z' && c < 0x80);
+  });
 }
 
 // The size of `[a [b]]` or `{a="b"}` at the front of `text`; 0 if it does not close.
@@ -48,9 +50,9 @@ Token take_token(std::string_view& text, int year) {
   if (is_upper(first) && !token.time) token.time = take_syslog_time(text, year);
   if (token.time || (is_digit(first) && take_time_of_day(text))) {
     token.kind = token.time && token.time->utc_offset_minutes ? Kind::ZonedTime : Kind::Time;
-  } else if (is_word_character(first)) {
+  } else if (const std::size_t word = word_size(text)) {
     token.kind = Kind::Word;
-    while (!text.empty() && is_word_character(text.front())) text.remove_prefix(1);
+    text.remove_prefix(word);
   } else if (first == '>') {
     token.kind = Kind::Quote;
     while (take(text, ">") || take(text, " >")) continue;
@@ -88,6 +90,7 @@ std::optional<std::vector<Token>> tokens_before_content(std::string_view line) {
     rest = trim_left(rest);
     // The frames of a trace on one line are not each other's prefix.
     if (starts(rest, "at ")) break;
+    tokens.reserve(kMostFields + 1);
     tokens.push_back(take_token(rest, kLeapYear));
   }
   if (!heading_at) return std::nullopt;

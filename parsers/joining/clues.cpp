@@ -63,6 +63,13 @@ class KnownIds {
   std::size_t longest_ = 0;
 };
 
+void keep_last_of_each(std::vector<std::pair<Attempt, std::uint64_t>>& attempts) {
+  std::ranges::reverse(attempts);
+  std::ranges::stable_sort(attempts, [](const auto& a, const auto& b) { return a.first < b.first; });
+  const auto is_same = [](const auto& a, const auto& b) { return a.first == b.first; };
+  attempts.erase(std::unique(attempts.begin(), attempts.end(), is_same), attempts.end());
+}
+
 class Surveyor {
  public:
   explicit Surveyor(const Evidence& evidence)
@@ -80,6 +87,7 @@ class Surveyor {
     read_logs();
     read_cluster();
     read_stacks();
+    for (Clues& clues : survey_.clues) keep_last_of_each(clues.attempts);
     read_gc_runs();
     read_paths();
     doubt_shared_folders();
@@ -99,11 +107,10 @@ class Surveyor {
     std::string id;
   };
 
-  void place(Attempt attempt, const std::string& taskmanager, bool logged) {
+  void place(const Attempt& attempt, const std::string& taskmanager, bool logged) {
     if (taskmanager.empty()) return;
     ids_.add(taskmanager);
-    const auto [at, added] =
-        survey_.placements.try_emplace(std::move(attempt), Placement{taskmanager, logged});
+    const auto [at, added] = survey_.placements.try_emplace(attempt, Placement{taskmanager, logged});
     if (!added && at->second.taskmanager != taskmanager) at->second.taskmanager.clear();
   }
 
@@ -122,7 +129,7 @@ class Surveyor {
         if (event.kind == LogEventKind::TaskDeployed) place(attempt, event.taskmanager, true);
         if (event.kind == LogEventKind::TaskManagerRegistered) ids_.add(event.taskmanager);
         if (event.kind == LogEventKind::TaskState && log.role == JvmRole::TaskManager)
-          clues->attempts[attempt];
+          clues->attempts.emplace_back(attempt, 0);
       }
     }
   }
@@ -157,7 +164,7 @@ class Surveyor {
     if (const auto& name = facts.subtask) {
       print.role = JvmRole::TaskManager;  // also where a mini cluster runs both in one JVM
       print.latest_attempt = std::max(print.latest_attempt, name->attempt);
-      clues.attempts[{std::string(name->task), name->subtask, name->attempt}] = thread.os_id;
+      clues.attempts.emplace_back(Attempt{name->task, name->subtask, name->attempt}, thread.os_id);
     }
   }
 

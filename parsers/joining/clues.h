@@ -5,7 +5,9 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "parsers/model/evidence.h"
@@ -15,9 +17,10 @@ namespace tmprof::grouping {
 
 // One attempt of one subtask, which runs in exactly one JVM.
 struct Attempt {
-  std::string task;
+  std::string_view task;  // in the evidence
   int subtask = 0, attempt = 0;
 
+  bool operator==(const Attempt&) const = default;
   bool operator<(const Attempt& other) const {
     return std::tie(task, subtask, attempt) < std::tie(other.task, other.subtask, other.attempt);
   }
@@ -54,7 +57,8 @@ struct Clues {
   unsigned kinds = 0;      // a bit for each kind of source, and in a profile for each kind of sample
   bool logged_id = false;  // `stated_id` comes from a log
   bool bundled = false;    // its file holds several JVMs, so its path says nothing
-  std::map<Attempt, std::uint64_t> attempts;  // with the thread's OS id, or 0
+  std::vector<std::pair<Attempt, std::uint64_t>>
+      attempts;  // in order, each once, with its thread's OS id or 0
 };
 
 // Where REST replies and the JobManager's log say that a subtask ran.

@@ -181,7 +181,7 @@ class Grouper {
       std::size_t member;
       std::uint64_t thread;
     };
-    std::map<std::reference_wrapper<const Attempt>, std::vector<Sighting>, std::less<Attempt>> sightings;
+    std::map<Attempt, std::vector<Sighting>> sightings;
     for (std::size_t i = 0; i < survey_.clues.size(); ++i) {
       for (const auto& entry : clues(i).attempts) {
         std::vector<Sighting>& seen = sightings[entry.first];

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace tmprof {
 
@@ -21,5 +22,12 @@ constexpr std::uint64_t hash_pair(A a, B b) {
                               static_cast<std::uint64_t>(b) * 0xC2B2AE3D27D4EB4FU;
   return mixed ^ (mixed >> 32U);
 }
+
+struct PairHash {
+  template <class A, class B>
+  std::size_t operator()(const std::pair<A, B>& pair) const {
+    return hash_pair(pair.first, pair.second);
+  }
+};
 
 }  // namespace tmprof

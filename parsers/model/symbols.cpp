@@ -1,45 +1,21 @@
 #include "parsers/model/symbols.h"
 
-#include <tsl/robin_map.h>
-#include <utf8.h>
-
 #include <algorithm>
 #include <optional>
 
 #include "parsers/model/hashing.h"
+#include "parsers/model/id_index.h"
 #include "parsers/model/pair_table.h"
 #include "parsers/model/text_arena.h"
 #include "parsers/model/utf8.h"
 
 namespace tmprof {
-namespace {
-
-// The id of `value`, which is added to `values` if it is new.
-template <class Value, class Map>
-auto find_or_add(const Value& value, std::vector<Value>& values, Map& ids) {
-  if (const auto known = ids.find(value); known != ids.end()) return known->second;
-  const auto id = static_cast<typename Map::mapped_type>(values.size());
-  values.push_back(value);
-  ids.emplace(value, id);
-  return id;
-}
-
-}  // namespace
 
 struct Symbols::Index {
-  struct Hash {
-    std::size_t operator()(const Frame& f) const { return hash_pair(hash_pair(f.function, f.file), f.line); }
-    std::size_t operator()(const Thread& t) const { return hash_pair(t.name, t.os_id); }
-  };
-
   TextArena text;
-  tsl::robin_map<std::string_view, NameId, TextHash, std::equal_to<>,
-                 std::allocator<std::pair<std::string_view, NameId>>, /*StoreHash=*/true>
-      names;
+  IdIndex names, frames, threads;
   // Most functions have one frame, which is found without hashing.
   std::vector<std::optional<FrameId>> first_frames;  // by NameId
-  tsl::robin_map<Frame, FrameId, Hash> frames;
-  tsl::robin_map<Thread, ThreadId, Hash> threads;
   PairTable<StackId, FrameId> forks;
 };
 
@@ -53,22 +29,32 @@ Symbols& Symbols::operator=(Symbols&&) noexcept = default;
 Symbols::~Symbols() = default;
 
 NameId Symbols::intern(std::string_view name) {
-  if (const auto known = index_->names.find(name); known != index_->names.end()) return known->second;
-  const std::string_view kept = utf8::is_valid(name.begin(), name.end())
-                                    ? index_->text.keep(name)
-                                    : index_->text.keep(valid_utf8(name));
-  return find_or_add(kept, names_, index_->names);
+  if (!is_utf8(name)) return intern(std::string_view(valid_utf8(name)));
+  return static_cast<NameId>(index_->names.find_or_add(
+      TextHash{}(name), [&](std::uint32_t id) { return names_[id] == name; },
+      [&] {
+        names_.push_back(index_->text.keep(name));
+        return names_.size() - 1;
+      }));
 }
+
+void Symbols::prefetch(std::string_view name) const { index_->names.prefetch(TextHash{}(name)); }
 
 FrameId Symbols::intern(const Frame& frame) {
   index_->first_frames.resize(names_.size());
   std::optional<FrameId>& first = index_->first_frames[index_of(frame.function)];
-  if (first) return frames_[index_of(*first)] == frame ? *first : find_or_add(frame, frames_, index_->frames);
-  frames_.push_back(frame);
-  return first.emplace(static_cast<FrameId>(frames_.size() - 1));
+  if (!first) {
+    frames_.push_back(frame);
+    first = static_cast<FrameId>(frames_.size() - 1);
+  }
+  if (frames_[index_of(*first)] == frame) return *first;
+  return FrameId{
+      index_->frames.place_of(frame, hash_pair(hash_pair(frame.function, frame.file), frame.line), frames_)};
 }
 
-ThreadId Symbols::intern(const Thread& thread) { return find_or_add(thread, threads_, index_->threads); }
+ThreadId Symbols::intern(const Thread& thread) {
+  return ThreadId{index_->threads.place_of(thread, hash_pair(thread.name, thread.os_id), threads_)};
+}
 
 // Most stacks have one callee, added right after them. That one is found by its place, so only forks are in
 // the table, and a path without forks is read from memory in order.

@@ -56,6 +56,8 @@ class Symbols {
 
   // Bytes that are not UTF-8 become U+FFFD.
   NameId intern(std::string_view name);
+  // Makes `intern` faster for a name that is about to come.
+  void prefetch(std::string_view name) const;
   FrameId intern(const Frame& frame);
   ThreadId intern(const Thread& thread);
   // The stack in which `caller` calls `frame`.

@@ -29,12 +29,12 @@ bool is_own_output(Input& input) {
 }
 
 bool is_binary(std::string_view head) {
+  const auto is_control = [](auto c) { return c < '\t' || (c > '\r' && c < ' ' && c != 0x1b); };
   // A run of zeros counts once: a crash can leave one in a log.
   std::size_t controls = 0;
-  for (std::size_t i = 0; i < head.size(); ++i) {
+  for (std::size_t i = count_until(head, is_control); i < head.size(); ++i) {
     const auto byte = static_cast<unsigned char>(head[i]);
-    const bool is_control = byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1b');
-    if (is_control && (byte != 0 || i == 0 || head[i - 1] != '\0')) ++controls;
+    if (is_control(byte) && (byte != 0 || i == 0 || head[i - 1] != '\0')) ++controls;
   }
   return controls * 50 > head.size();
 }

@@ -3,6 +3,8 @@
 // the grammars of the commonest lines are marked `flatten`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,6 +27,12 @@ constexpr bool starts_with_digit(std::string_view text) { return !text.empty() &
 
 constexpr std::string_view trim_left(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+// As trim_left, and sooner where blanks come in runs of any length.
+inline std::string_view skip_padding(std::string_view text) {
+  text.remove_prefix(count_until(text, [](auto c) { return c != ' ' && c != '\t' && c != '\r'; }));
   return text;
 }
 
@@ -57,6 +65,13 @@ inline std::string_view after(std::string_view text, std::string_view mark) {
          __builtin_memcmp(text.data() + text.size() - suffix.size(), suffix.data(), suffix.size()) == 0;
 }
 
+template <std::size_t N>
+bool starts_with_any(std::string_view text, const std::array<std::string_view, N>& prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](std::string_view prefix) {
+    return !text.empty() && text.front() == prefix.front() && starts(text, prefix);
+  });
+}
+
 [[gnu::always_inline]] constexpr bool take(std::string_view& text, std::string_view prefix) {
   if (!starts(text, prefix)) return false;
   text.remove_prefix(prefix.size());
@@ -87,6 +102,14 @@ inline std::string_view take_line(std::string_view& text) {
   return value;
 }
 
+// Their values, and -1 for other bytes. In an address, a branch between letters and digits is a coin toss.
+inline constexpr auto kHexDigits = [] {
+  std::array<std::int8_t, 256> values{};
+  values.fill(-1);
+  for (std::int8_t i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+  return values;
+}();
+
 // Up to 16 hexadecimal digits, with or without `0x`.
 [[gnu::always_inline]] constexpr std::optional<std::uint64_t> take_hex(std::string_view& text) {
   std::string_view rest = text;
@@ -94,9 +117,9 @@ inline std::string_view take_line(std::string_view& text) {
   std::uint64_t value = 0;
   std::size_t size = 0;
   for (; size < rest.size(); ++size) {
-    const char lower = static_cast<char>(rest[size] | 0x20);
-    if (!is_digit(rest[size]) && (lower < 'a' || lower > 'f')) break;
-    value = value * 16 + (is_digit(rest[size]) ? rest[size] - '0' : lower - 'a' + 10);
+    const int digit = kHexDigits[static_cast<unsigned char>(rest[size])];
+    if (digit < 0) break;
+    value = value * 16 + digit;
   }
   if (size == 0 || size > 16) return std::nullopt;
   text = rest.substr(size);

@@ -44,6 +44,7 @@ std::string_view tidy(std::span<char> text) {
 bool is_decorated(std::string_view line) {
   constexpr std::size_t kSearched = 128;
   line = line.substr(0, kSearched);
+  if (!any_byte(line, [](auto c) { return c == 0x1b || c == 0xC2; })) return false;
   return contains(line, '\x1b') || contains(line, kNoBreakSpace);
 }
 

@@ -68,7 +68,7 @@ bool read_field(std::string_view& rest, ThreadHeader& header) {
   ThreadHeader header{.name = line.substr(1, quote - 1)};
   std::string_view rest = line.substr(quote + 2);
   while (!rest.empty() && read_field(rest, header)) {
-    while (!rest.empty() && rest.front() != ' ') rest.remove_prefix(1);
+    rest.remove_prefix(count_until(rest, [](auto c) { return c == ' '; }));
     rest = trim_left(rest);
   }
   return header;

@@ -76,10 +76,6 @@ double Value::real() const {
   return std::isfinite(value) ? value : 0;
 }
 
-std::size_t Chunk::KeyHash::operator()(const std::pair<std::uint64_t, std::uint64_t>& key) const {
-  return hash_pair(key.first, key.second);
-}
-
 void Chunk::add(std::string_view events) {
   while (!events.empty()) {
     const Event event = take_event(events);
@@ -104,7 +100,13 @@ void Chunk::read_pools(Cursor checkpoint) {
     has_methods_ = has_methods_ || type->second.name == "jdk.types.Method";
     for (std::uint64_t n = checkpoint.count(); n > 0; --n) {
       const std::uint64_t key = checkpoint.varint();
-      constants_.insert_or_assign({type->first, key}, take_value(checkpoint, &type->second));
+      const std::string_view bytes = take_value(checkpoint, &type->second);
+      if (const auto known = find(type->second, key)) {
+        constants_[*known].bytes = bytes;
+        continue;
+      }
+      constants_.push_back({&type->second, key, bytes});
+      constant_index_.add(hash_pair(type->first, key), constants_.size() - 1);
       if (constants_.size() > limits::kDistinctNames) throw Damage("it has too many constants");
     }
   }
@@ -120,9 +122,15 @@ void Chunk::read_events(const Handlers& handlers) const {
   }
 }
 
+inline std::optional<std::uint32_t> Chunk::find(const Type& type, std::uint64_t key) const {
+  return constant_index_.find(hash_pair(type.id, key), [&](std::uint32_t place) {
+    return constants_[place].key == key && constants_[place].type == &type;
+  });
+}
+
 Value Chunk::constant(const Type& type, std::uint64_t key) const {
-  const auto found = constants_.find({type.id, key});
-  return found == constants_.end() ? Value() : Value(*this, type, found->second);
+  const auto found = find(type, key);
+  return found ? Value(*this, type, constants_[*found].bytes) : Value();
 }
 
 }  // namespace tmprof::jfr

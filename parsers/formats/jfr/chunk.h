@@ -1,17 +1,17 @@
 // One self-contained part of a recording: a header, then events, among them its types and constant pools.
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "parsers/formats/jfr/metadata.h"
+#include "parsers/model/id_index.h"
 #include "parsers/model/limits.h"
 
 namespace tmprof::jfr {
@@ -94,19 +94,22 @@ class Chunk {
   Value constant(const Type& type, std::uint64_t key) const;
 
  private:
-  struct KeyHash {
-    std::size_t operator()(const std::pair<std::uint64_t, std::uint64_t>& key) const;
+  struct Constant {
+    const Type* type;
+    std::uint64_t key;
+    std::string_view bytes;
   };
 
   void read_pools(Cursor checkpoint);
+  std::optional<std::uint32_t> find(const Type& type, std::uint64_t key) const;
 
   ChunkHeader header_;
   const Types& types_;
   std::vector<std::pair<const Type*, std::string_view>> events_;
   std::string damage_;
   bool has_methods_ = false;
-  tsl::robin_map<std::pair<std::uint64_t, std::uint64_t>, std::string_view, KeyHash>
-      constants_;  // by type and key
+  std::vector<Constant> constants_;
+  IdIndex constant_index_;  // by type and key
 };
 
 }  // namespace tmprof::jfr

@@ -45,7 +45,7 @@ Types read_metadata(Cursor event);
 const Type* find_type(const Types& types, std::string_view name);
 
 void skip_value(Cursor& cursor, const Type* type, int depth = 0);
-void skip_field(Cursor& cursor, const Field& field, int depth = 0);
+[[gnu::noinline]] void skip_field(Cursor& cursor, const Field& field, int depth = 0);
 
 // Skips a value and returns its bytes.
 inline std::string_view take_value(Cursor& cursor, const Type* type) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <string>
 
 #include "parsers/text/scan.h"
@@ -51,6 +52,8 @@ class Namer {
 
   ChunkSamples read() && {
     read_settings();
+    sums_.reserve(std::transform_reduce(tallies_.begin(), tallies_.end(), std::size_t{0}, std::plus(),
+                                        [](const Tally& tally) { return tally.sums.size(); }));
     for (const Tally& tally : tallies_) {
       samples_.buckets = tally.buckets;
       peers_.clear();
@@ -169,7 +172,7 @@ class Namer {
   // Remembered, since all threads share one table of stacks and its lock.
   StackId push(StackId stack, FrameId frame) {
     const auto [at, added] = pushed_.try_emplace({stack, frame});
-    if (added) at->second = symbols_.push(stack, frame);
+    if (added) at.value() = symbols_.push(stack, frame);
     return at->second;
   }
 
@@ -186,7 +189,7 @@ class Namer {
   ChunkSamples samples_;
   Sums<SampleKey> sums_;
   std::vector<NameId> peers_;  // of the tally that is being read
-  std::map<std::pair<StackId, FrameId>, StackId> pushed_;
+  tsl::robin_map<std::pair<StackId, FrameId>, StackId, PairHash> pushed_;
   bool has_sampled_allocations_;
   // async-profiler's settings, which say what its execution samples are of.
   bool only_wall_ = false, also_wall_ = false;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#include "parsers/model/id_index.h"
 
 namespace tmprof::jfr {
 
@@ -27,45 +27,39 @@ class Sums {
   using Entries = std::vector<std::pair<Key, Sum>>;
 
   void add(const Key& key, const Sum& sum) {
-    if (2 * (entries_.size() - first_indexed_) >= index_.size()) rebuild_index();
-    std::uint32_t& slot = slot_of(key);
-    if (slot == kFree) {
-      slot = entries_.size();
+    for (; indexed_ < entries_.size(); ++indexed_)
+      place_of(entries_[indexed_].first, [this] { return indexed_; });
+    const std::uint32_t place = place_of(key, [&] {
       entries_.emplace_back(key, Sum{});
-    }
-    entries_[slot].second += sum;
+      return indexed_++;
+    });
+    entries_[place].second += sum;
   }
 
   // For entries that are known to share few keys with those before, which are never added to again.
   void start_afresh(const Entries& distinct) {
-    first_indexed_ = entries_.size();
-    index_.clear();
+    indexed_ = entries_.size();
+    index_ = {};
     entries_.insert(entries_.end(), distinct.begin(), distinct.end());
   }
 
+  void reserve(std::size_t count) {
+    entries_.reserve(count);
+    index_.reserve(count);
+  }
   const Entries& entries() const { return entries_; }
   Entries take() { return std::exchange(*this, {}).entries_; }
 
  private:
-  static constexpr std::uint32_t kFree = UINT32_MAX;
-
-  std::uint32_t& slot_of(const Key& key) {
-    const std::size_t mask = index_.size() - 1;
-    std::size_t at = key.hash() & mask;
-    while (index_[at] != kFree && entries_[index_[at]].first != key) at = (at + 1) & mask;
-    return index_[at];
-  }
-
-  void rebuild_index() {
-    constexpr std::size_t kFewestSlots = 1U << 14U;
-    index_.assign(std::bit_ceil(std::max(4 * (entries_.size() - first_indexed_), kFewestSlots)), kFree);
-    for (std::size_t i = first_indexed_; i < entries_.size(); ++i) slot_of(entries_[i].first) = i;
+  template <class Add>
+  std::uint32_t place_of(const Key& key, Add add) {
+    return index_.find_or_add(
+        key.hash(), [&](std::uint32_t place) { return entries_[place].first == key; }, add);
   }
 
   Entries entries_;
-  // Places in `entries_`. A map would hold each key again, and no longer fit the processor's cache.
-  std::vector<std::uint32_t> index_;
-  std::size_t first_indexed_ = 0;
+  IdIndex index_;
+  std::size_t indexed_ = 0;  // later entries enter the index when a key is next looked up
 };
 
 }  // namespace tmprof::jfr

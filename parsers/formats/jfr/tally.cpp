@@ -120,7 +120,10 @@ class Tallier {
         end_ms_(header.duration_ns > 0 ? header.end_ms()
                                        : start_ms_ + Buckets::kMost * buckets_.length_ms()) {}
 
-  void read(EventKind kind, const Layout& layout, Cursor body) {
+  // `bytes` begin with the event's fields, and may go on for `beyond` more: numbers are read sooner so.
+  [[gnu::noinline, gnu::flatten]] void read(EventKind kind, const Layout& layout, std::string_view bytes,
+                                            std::size_t beyond) {
+    Cursor body(bytes);
     std::array<std::uint64_t, kSlots> numbers{};
     std::string_view host, address;
     for (const Layout::Step& step : layout.steps) {
@@ -128,11 +131,13 @@ class Tallier {
         numbers[step.slot] = body.varint();
         continue;
       }
-      const std::string_view from = body.rest();
-      skip_field(body, *step.field);
-      if (step.slot == kHostSlot) host = from.substr(0, from.size() - body.rest().size());
-      if (step.slot == kAddressSlot) address = from.substr(0, from.size() - body.rest().size());
+      Cursor after = body;
+      skip_field(after, *step.field);
+      const std::string_view field = body.bytes(body.rest().size() - after.rest().size());
+      if (step.slot == kHostSlot) host = field;
+      if (step.slot == kAddressSlot) address = field;
     }
+    if (body.rest().size() < beyond) Cursor::overrun();
     Tally::Key key{.thread = numbers[kThreadSlot],
                    .stack = numbers[kStackSlot],
                    .detail = numbers[kDetailSlot],
@@ -160,7 +165,7 @@ class Tallier {
     return peers_.try_emplace({port, host, address}, peers_.size()).first->second;
   }
 
-  void add_wait(Tally::Key key, std::int64_t time_ms, double duration_ms) {
+  void add_wait(Tally::Key& key, std::int64_t time_ms, double duration_ms) {
     const bool is_long = duration_ms >= kLongWaitMs;
     key.magnitude = key.kind == EventKind::SocketRead ? magnitude_of(duration_ms) : static_cast<int>(is_long);
     const auto latest = static_cast<double>(end_ms_);
@@ -203,7 +208,8 @@ Tally tally_events(std::string_view events, const ChunkHeader& header, const Typ
       const Event event = take_event(events);
       if (event.type >= layouts.size()) continue;
       const Layout& layout = layouts[event.type];
-      if (layout.kind) tallier.read(*layout.kind, layout, event.body);
+      const std::string_view from_fields(event.body.rest().begin(), events.end());
+      if (layout.kind) tallier.read(*layout.kind, layout, from_fields, events.size());
       if (layout.kept) kept.push_back(event.whole);
     }
   } catch (const Damage& damage) {

@@ -106,7 +106,7 @@ class Columns {
   const auto level = level_named(word);
   line = trim_left(line.substr(word.size()));
   heading.logger = before(line, ' ');
-  line = trim_left(line.substr(heading.logger.size()));
+  line = skip_padding(line.substr(heading.logger.size()));
   if (!level || !starts(heading.logger, "org.") || !take(line, "[] - ")) return std::nullopt;
   heading.level = *level;
   heading.message = trim(line);
