@@ -62,6 +62,11 @@ GcTimeline::Trigger GcTimeline::trigger_of(std::string_view cause) {
 }
 
 GcTimeline::GcTimeline(const std::vector<PlacedRun>& runs, const Symbols& symbols) {
+  std::size_t pauses = 0;
+  for (const PlacedRun& placed : runs) pauses += placed.run->pauses.size();
+  pauses_.reserve(pauses);
+  heap_.reserve(pauses);
+  stops_.reserve(pauses);
   for (const PlacedRun& placed : runs) add(placed, symbols);
   put_in_order(runs_, &TimeWindow::to_ms);
   put_in_order(pauses_, &Pause::start_ms);

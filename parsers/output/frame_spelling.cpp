@@ -13,7 +13,7 @@ using namespace scan;
 
 // Removes `:123` from the end of `text`.
 std::uint32_t take_line_number(std::string_view& text) {
-  const std::size_t colon = text.rfind(':');
+  const std::size_t colon = !text.empty() && is_digit(text.back()) ? text.rfind(':') : npos;
   if (colon == npos) return 0;
   std::string_view digits = text.substr(colon + 1);
   const bool negative = take(digits, "-");  // native methods have line -2
@@ -39,7 +39,9 @@ std::string_view without_module(std::string_view name) {
 // Tells a.B.c from libc.so.6, /usr/lib/libz.so, inflate.part.0, JVM_Sleep and Monitor::wait.
 bool looks_like_java(std::string_view name) {
   const std::size_t dot = name.rfind('.');
-  if (dot == npos || dot == 0 || name.front() == '/' || name.find_first_of(" :@") != npos) return false;
+  if (dot == npos || dot == 0 || name.front() == '/' ||
+      any_byte(name, [](auto c) { return c == ' ' || c == ':' || c == '@'; }))
+    return false;
   const std::string_view method = name.substr(dot + 1);
   constexpr std::array<std::string_view, 6> kNativeEndings{"so", "dylib", "dll", "cold", "plt", "localalias"};
   if (method.empty() || is_digit(method.front())) return contains(name, "$$Lambda");
@@ -50,7 +52,6 @@ bool looks_like_java(std::string_view name) {
 // perf-map-agent's methods, once folded: Lio/netty/Foo:::read    io/netty/Foo:.read    io/netty/Foo::read
 std::string from_perf_map(std::string_view name) {
   const std::size_t colon = name.find(':');
-  if (colon == npos) return std::string(name);
   std::string_view type = name.substr(0, colon);
   if (type.size() > 1 && type[0] == 'L' && is_lower(type[1]) && contains(type, '/')) type.remove_prefix(1);
   const std::size_t method = std::min(name.find_first_not_of(":.", colon), name.size());
@@ -60,16 +61,18 @@ std::string from_perf_map(std::string_view name) {
 }  // namespace
 
 std::string spell_java_name(std::string_view name) {
+  constexpr std::string_view kLambda = "$$Lambda";
+  const bool has_lambda = contains(name, kLambda);
   std::string spelled;
   spelled.reserve(name.size());
   while (!name.empty()) {
-    const std::string_view part = name.substr(0, name.find_first_of("./+"));
+    const std::string_view part =
+        name.substr(0, count_until(name, [](auto c) { return c == '.' || c == '/' || c == '+'; }));
     name.remove_prefix(std::min(part.size() + 1, name.size()));
     // No Java name begins with a digit: this is a hidden class's address or hash.
     if (starts_with_digit(part) && !spelled.empty()) continue;
     if (!spelled.empty()) spelled += '.';
-    constexpr std::string_view kLambda = "$$Lambda";
-    const std::size_t lambda = part.rfind(kLambda);
+    const std::size_t lambda = has_lambda ? part.rfind(kLambda) : npos;
     const std::string_view tail = lambda == npos ? "" : part.substr(lambda + kLambda.size());
     const bool numbered = tail.size() > 1 && (tail[0] == '$' || tail[0] == '_') && is_digit(tail[1]);
     spelled += numbered ? part.substr(0, lambda + kLambda.size()) : part;
@@ -108,7 +111,7 @@ SpelledFrame spell_profiler_frame(std::string_view text) {
   if (type == 0 && !from_perf && !looks_like_java(name)) {
     return {.function = std::string(text), .kind = FrameKind::Native};
   }
-  return {.function = spell_java_name(from_perf_map(name)), .line = line};
+  return {.function = spell_java_name(contains(name, ':') ? from_perf_map(name) : name), .line = line};
 }
 
 }  // namespace tmprof

@@ -7,6 +7,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "parsers/output/file_output.h"
 
@@ -33,11 +34,17 @@ class StageRunner : public std::enable_shared_from_this<StageRunner<Piece>> {
   void work(Worker& worker) {
     const std::size_t window = 4 * std::size_t{worker.crew.size()};
     std::unique_lock lock(mutex_);
-    while (!ended_ || reading_ || !slots_.empty()) {
+    for (int idle_turns = 0; !ended_ || reading_ || !slots_.empty();) {
       if (!finishing_ && !slots_.empty() && slots_.front().prepared) {
         finish_first(lock, worker);
+        idle_turns = 0;
       } else if (!reading_ && !ended_ && slots_.size() < window) {
         read_and_prepare(lock, worker);
+        idle_turns = 0;
+      } else if (++idle_turns < kTurnsBeforeSleep) {
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
       } else {
         changed_.wait(lock);
       }
@@ -48,6 +55,9 @@ class StageRunner : public std::enable_shared_from_this<StageRunner<Piece>> {
   std::exception_ptr error() const { return error_; }
 
  private:
+  // Another worker's read mostly ends sooner than a sleeping thread could be woken.
+  static constexpr int kTurnsBeforeSleep = 200;
+
   struct Slot {
     Piece piece;
     bool prepared = false;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
+#include <algorithm>
 #include <array>
 
 #include "parsers/model/hashing.h"
@@ -58,10 +59,14 @@ NameId SymbolWriter::add_name(std::string_view text) {
 }
 
 FrameId SymbolWriter::add_frame(const SpelledFrame& spelled) {
-  const auto lock = lock_eagerly(locks_.names);
   check_room(symbols_.frame_count(), limits::kDistinctNames, "frames");
   return symbols_.intern(
       Frame{add_name(spelled.function), add_name(spelled.file), spelled.line, spelled.kind});
+}
+
+FrameId SymbolWriter::lock_and_add(const SpelledFrame& spelled) {
+  const auto lock = lock_eagerly(locks_.names);
+  return add_frame(spelled);
 }
 
 NameId SymbolWriter::name(std::string_view text) {
@@ -81,17 +86,17 @@ ThreadId SymbolWriter::thread(NameId thread_name, std::uint64_t os_id) {
 
 FrameId SymbolWriter::trace_element(std::string_view text) {
   return caches_->trace_elements.get(
-      text, [this](auto unknown) { return add_frame(spell_trace_element(unknown)); });
+      text, [this](auto unknown) { return lock_and_add(spell_trace_element(unknown)); });
 }
 
 FrameId SymbolWriter::profiler_frame(std::string_view text) {
   return caches_->profiler_frames.get(
-      text, [this](auto unknown) { return add_frame(spell_profiler_frame(unknown)); });
+      text, [this](auto unknown) { return lock_and_add(spell_profiler_frame(unknown)); });
 }
 
 FrameId SymbolWriter::frame(FrameKind kind, std::string_view function, std::string_view file,
                             std::uint32_t line) {
-  return add_frame(
+  return lock_and_add(
       {kind == FrameKind::Java ? spell_java_name(function) : std::string(function), file, line, kind});
 }
 
@@ -110,8 +115,16 @@ StackId SymbolWriter::stack(std::span<const FrameId> frames, StackId caller) {
 }
 
 void SymbolWriter::profiler_frames(std::span<const std::string_view> texts, std::vector<FrameId>& ids) {
-  caches_->profiler_frames.get_all(texts, ids,
-                                   [this](auto unknown) { return add_frame(spell_profiler_frame(unknown)); });
+  caches_->profiler_frames.get_all(texts, ids, [this](std::span<const std::string_view> unknown) {
+    std::vector<SpelledFrame> spelled(unknown.size());
+    std::ranges::transform(unknown, spelled.begin(), spell_profiler_frame);
+    std::vector<FrameId> added(unknown.size());
+    const auto lock = lock_eagerly(locks_.names);
+    for (const SpelledFrame& frame : spelled) symbols_.prefetch(frame.function);
+    std::ranges::transform(spelled, added.begin(),
+                           [this](const SpelledFrame& frame) { return add_frame(frame); });
+    return added;
+  });
 }
 
 std::vector<StackId> SymbolWriter::stacks(std::span<const FrameId> frames,

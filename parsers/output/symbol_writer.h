@@ -56,8 +56,10 @@ class SymbolWriter {
  private:
   struct Caches;
 
+  // These two need the lock of names.
   NameId add_name(std::string_view text);
   FrameId add_frame(const SpelledFrame& spelled);
+  FrameId lock_and_add(const SpelledFrame& spelled);
 
   Symbols& symbols_;
   SymbolLocks& locks_;

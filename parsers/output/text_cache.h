@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -21,27 +19,46 @@ class TextCache {
  public:
   template <class Make>
   Id get(std::string_view text, Make make) {
-    return get(text, hash_of(text), make);
+    const std::uint32_t hash = hash_of(text);
+    if (const Slot* slot = find(text, hash)) return slot->id;
+    const Id id = make(text);
+    add(text, hash, id);
+    return id;
   }
 
-  // Appends the id of each text.
-  template <class Make>
-  void get_all(std::span<const std::string_view> texts, std::vector<Id>& ids, Make make) {
-    std::array<std::uint32_t, 48> hashes{};
-    while (!texts.empty()) {
-      const std::size_t count = std::min(texts.size(), hashes.size());
-      for (std::size_t i = 0; i < count; ++i) {
-        hashes[i] = hash_of(texts[i]);
-        __builtin_prefetch(&slots_[hashes[i] & mask_]);
-      }
-
-      for (std::size_t i = 0; i < count; ++i) ids.push_back(get(texts[i], hashes[i], make));
-      texts = texts.subspan(count);
+  // Appends the id of each text. `make_all(texts)` gives the ids of those that it does not know.
+  template <class MakeAll>
+  void get_all(std::span<const std::string_view> texts, std::vector<Id>& ids, MakeAll make_all) {
+    hashes_.resize(texts.size());
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      hashes_[i] = hash_of(texts[i]);
+      __builtin_prefetch(&slots_[hashes_[i] & mask_]);
     }
+    for (const std::uint32_t hash : hashes_) {
+      const Slot& slot = slots_[hash & mask_];
+      __builtin_prefetch(bytes_.data() + slot.start);
+      __builtin_prefetch(bytes_.data() + slot.start + slot.size);
+    }
+    const std::size_t first = ids.size();
+    ids.resize(first + texts.size());
+    std::vector<std::size_t> places;
+    std::vector<std::string_view> unknown;
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (const Slot* slot = find(texts[i], hashes_[i])) {
+        ids[first + i] = slot->id;
+      } else {
+        places.push_back(first + i);
+        unknown.push_back(texts[i]);
+      }
+    }
+    if (unknown.empty()) return;
+    const std::vector<Id> made = make_all(unknown);
+    for (std::size_t i = 0; i < unknown.size(); ++i)
+      ids[places[i]] = get(unknown[i], [&](std::string_view) { return made[i]; });
   }
 
  private:
-  static constexpr std::size_t kMaxBytes = 32 * limits::kMiB, kMaxEntries = 500'000;
+  static constexpr std::size_t kMaxBytes = 8 * limits::kMiB, kMaxEntries = 65'000;
 
   struct Slot {
     std::uint32_t hash = 0;             // 0 in a free slot
@@ -51,20 +68,20 @@ class TextCache {
 
   static std::uint32_t hash_of(std::string_view text) { return TextHash{}(text) | 1U << 31U; }
 
-  template <class Make>
-  Id get(std::string_view text, std::uint32_t hash, Make make) {
+  [[gnu::always_inline]] const Slot* find(std::string_view text, std::uint32_t hash) const {
     for (std::size_t at = hash & mask_; slots_[at].hash != 0; at = (at + 1) & mask_) {
       const Slot& slot = slots_[at];
-      if (slot.hash == hash && text == std::string_view(bytes_.data() + slot.start, slot.size))
-        return slot.id;
+      if (slot.hash == hash && text == std::string_view(bytes_.data() + slot.start, slot.size)) return &slot;
     }
-    const Id id = make(text);
-    add(text, hash, id);
-    return id;
+    return nullptr;
   }
 
   void add(std::string_view text, std::uint32_t hash, Id id) {
-    if (bytes_.size() > kMaxBytes || size_ > kMaxEntries) *this = {};
+    if (bytes_.size() > kMaxBytes || size_ > kMaxEntries) {
+      slots_.assign(slots_.size(), {});
+      bytes_.clear();
+      size_ = 0;
+    }
     if (2 * size_ >= slots_.size()) {
       const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
       mask_ = slots_.size() - 1;
@@ -87,6 +104,7 @@ class TextCache {
   std::vector<Slot> slots_ = std::vector<Slot>(256);
   std::size_t mask_ = slots_.size() - 1, size_ = 0;
   std::string bytes_;
+  std::vector<std::uint32_t> hashes_;  // kept for its room
 };
 
 }  // namespace tmprof

@@ -9,6 +9,8 @@
 #include "parsers/bytes/input.h"
 #include "parsers/envelopes/envelope.h"
 #include "parsers/formats/dumps/whole_threads.h"
+#include "parsers/formats/gc/legacy_lines.h"
+#include "parsers/formats/gc/unified_lines.h"
 #include "parsers/formats/logs/lexed_record.h"
 #include "parsers/formats/profiles/collapsed.h"
 
@@ -22,7 +24,8 @@ enum class LineKind : std::uint8_t {
   Sample,  // `value` is its index in Block::samples
   BrokenSample,
   PrefixedDump,  // `value` is where a banner or header begins in it
-  UnifiedGc,
+  UnifiedGc,     // `value` is its index in Block::unified_gc
+  LegacyGc,      // `value` is its index in Block::legacy_gc
   GcDetail,
   LogRecord,  // in Flink's own layout; `value` is its index in Block::records
 };
@@ -41,6 +44,8 @@ struct Block {
   std::vector<WholeThread> threads;
   CollapsedLines samples;
   std::vector<LexedRecord> records;
+  std::vector<UnifiedRecord> unified_gc;
+  std::vector<LegacyRecord> legacy_gc;
   OpenedText opened;  // behind `text` if the lines came in an envelope; else it has no origins
 
   std::unique_ptr<char[]> buffer;  // behind `text`

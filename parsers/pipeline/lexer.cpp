@@ -2,8 +2,6 @@
 
 #include "parsers/envelopes/content.h"
 #include "parsers/formats/dumps/dump_parser.h"
-#include "parsers/formats/gc/legacy_parser.h"
-#include "parsers/formats/gc/unified_parser.h"
 #include "parsers/text/clock.h"
 #include "parsers/text/scan.h"
 #include "parsers/text/tidy.h"
@@ -36,6 +34,7 @@ class BlockLexer {
       while (!line.empty() && line.front() == '\0') line.remove_prefix(1);
       if (!starts(line, "\"") || !add_thread(line, rest)) classify(line);
     }
+    collapsed_.flush();
   }
 
  private:
@@ -62,20 +61,29 @@ class BlockLexer {
 
   void classify(std::string_view line) {
     if (line.empty()) return add(LineKind::Other, line);
-    if (const std::string_view frame = frame_after_at(line); !frame.empty()) {
+    const std::string_view words = skip_padding(line);
+    if (const std::string_view frame = frame_after_at(words); !frame.empty()) {
       return add(LineKind::Frame, line, index_of(symbols_.trace_element(frame)));
     }
     if (line.front() == '"' || line.front() == '\t') return add(LineKind::Other, line);
     if (begins_flink_record(line)) return add_record(line);
-    if (is_legacy_gc_detail(line)) return add(LineKind::GcDetail, line);
+    if (is_legacy_gc_detail(words, starts(line, "   "))) return add(LineKind::GcDetail, line);
     if (traits_.collapsed && add_sample(line)) return;
     if (traits_.collapsed && contains(line, ';')) return add(LineKind::BrokenSample, line);
     std::string_view record = line;
-    if (const UnifiedLine kind = classify_unified_line(record); kind != UnifiedLine::No) {
-      return add(kind == UnifiedLine::Record ? LineKind::UnifiedGc : LineKind::GcDetail, record);
-    }
+    const UnifiedLine unified = lex_unified_line(record, block_.unified_gc, symbols_);
+    if (unified == UnifiedLine::Record) return add(LineKind::UnifiedGc, record, block_.unified_gc.size() - 1);
+    if (unified == UnifiedLine::Detail) return add(LineKind::GcDetail, line);
     if (is_surely_collapsed(line) && add_sample(line)) return;
-    if (!add_dump(line)) add(LineKind::Other, line);
+    if (!add_dump(line) && !add_legacy_gc(line)) add(LineKind::Other, line);
+  }
+
+  bool add_legacy_gc(std::string_view line) {
+    const LegacyRecord* record = brackets_.read_alone(line, symbols_);
+    if (record == nullptr) return false;
+    add(LineKind::LegacyGc, line, block_.legacy_gc.size());
+    block_.legacy_gc.push_back(*record);
+    return true;
   }
 
   void add_record(std::string_view line) {
@@ -99,6 +107,7 @@ class BlockLexer {
   SymbolWriter& symbols_;
   WholeThreadReader threads_;
   CollapsedLexer collapsed_;
+  BracketReader brackets_;
 };
 
 }  // namespace
@@ -120,6 +129,8 @@ void lex(Block& block, const TextTraits& traits, Worker& worker) {
   block.lines.clear();
   block.records.clear();
   block.threads.clear();
+  block.unified_gc.clear();
+  block.legacy_gc.clear();
   BlockLexer(block, traits, worker).run();
 }
 

@@ -18,7 +18,7 @@ struct TextTraits {
 TextTraits traits_of(std::string head, int year);
 
 // Does all the work on a block that needs no context, so that blocks can be lexed side by side: it takes
-// off the envelope, finds the lines, interns frames, and sets aside lines that say nothing.
+// off the envelope, finds the lines, interns frames, reads GC records, and sets aside lines that say nothing.
 void lex(Block& block, const TextTraits& traits, Worker& worker);
 
 }  // namespace tmprof

@@ -91,7 +91,9 @@ class LineRouter::Parsers {
         dumps_.pass_over(line);
         return false;
       case LineKind::UnifiedGc:
-        return unified_gc_.read(line);
+        return unified_gc_.read(block.unified_gc[lexed.value], line.number);
+      case LineKind::LegacyGc:
+        return dumps_.read(line) || legacy_gc_.read(line, &block.legacy_gc[lexed.value]);
       case LineKind::GcDetail:
         return unified_gc_.is_log() || legacy_gc_.is_log() || dumps_.read(line);
       default:

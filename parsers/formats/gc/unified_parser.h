@@ -7,30 +7,21 @@
 #include <string_view>
 
 #include "parsers/formats/gc/run_builder.h"
-#include "parsers/formats/parser.h"
+#include "parsers/formats/gc/unified_lines.h"
 
 namespace tmprof {
-
-enum class UnifiedLine : std::uint8_t {
-  No,
-  Detail,  // of such a log, but nothing that is kept
-  Record,  // for UnifiedGcParser::read
-};
-
-// Needs no context, so any thread may do it. A Record's `line` is narrowed to where the record begins.
-UnifiedLine classify_unified_line(std::string_view& line);
 
 class UnifiedGcParser {
  public:
   explicit UnifiedGcParser(FileOutput& out) : out_(out), log_(out, "unified_gc") {}
 
   bool is_log() const { return log_.is_log(); }
-  bool read(const Line& record);
+  bool read(const UnifiedRecord& record, std::uint64_t line_number);
   void finish();
 
  private:
-  void read_collection(std::string_view message, std::uint64_t id, const GcTime& time);
-  void read_pause(std::string_view message, std::uint64_t id, const GcTime& end);
+  void read_collection(const UnifiedRecord& record, std::uint64_t id);
+  void add_pause(GcPause pause, const UnifiedRecord& record, std::uint64_t id);
   void absorb_nested(GcPause& pause, std::uint64_t id);
   void read_cycle(std::string_view message, std::uint64_t id, const GcTime& end, bool minor);
   bool read_stop(std::string_view message, const GcTime& time);

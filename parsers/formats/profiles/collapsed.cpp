@@ -124,7 +124,9 @@ bool CollapsedLexer::read(std::string_view line) {
   read.sample.weight = count.value_or(UINT64_MAX);
   if (thread) read.sample.thread = symbols_.thread(thread->name, thread->os_id);
 
-  frames_.clear();
+  // Only a long line can be too deep, and it must then stand alone.
+  if (line.size() > limits::kStackFrames) flush();
+  const std::size_t earlier = frames_.size();
   const auto add_frame = [this](std::string_view frame) {
     if (!frame.empty()) frames_.emplace_back(frame.data(), frame.size());
   };
@@ -133,11 +135,16 @@ bool CollapsedLexer::read(std::string_view line) {
   } else {
     for_each_piece(line, ';', add_frame);
   }
-  read.too_deep = frames_.size() > limits::kStackFrames;
-  drop_middle_frames(frames_);
-  lexed_.depths.push_back(frames_.size());
-  symbols_.profiler_frames(frames_, lexed_.frames);
+  read.too_deep = frames_.size() - earlier > limits::kStackFrames;
+  if (read.too_deep) drop_middle_frames(frames_);
+  lexed_.depths.push_back(frames_.size() - earlier);
+  if (constexpr std::size_t kBatch = 200; frames_.size() >= kBatch) flush();
   return true;
+}
+
+void CollapsedLexer::flush() {
+  symbols_.profiler_frames(frames_, lexed_.frames);
+  frames_.clear();
 }
 
 void CollapsedLines::intern_stacks(SymbolWriter& symbols) {

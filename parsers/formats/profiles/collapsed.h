@@ -50,12 +50,14 @@ class CollapsedLexer {
 
   // Adds a line if this is a stack with a count.
   bool read(std::string_view line);
+  // Interns the frames that still wait. Call it after the last line.
+  void flush();
 
  private:
   CollapsedLines& lexed_;
   bool has_signatures_;  // whose semicolons do not end a frame: a.B.c(Ljava/lang/String;)V
   SymbolWriter& symbols_;
-  std::vector<std::string_view> frames_;  // of the last line; kept for its room
+  std::vector<std::string_view> frames_;  // not yet interned
 };
 
 // Sums the lines of one profile.

@@ -28,21 +28,65 @@ enum Sign : std::uint8_t {
 };
 constexpr unsigned kDormant = kReferenceHandler | kReferenceQueue | kSignalDispatcher | kServiceThread;
 
-constexpr std::array<std::string_view, 22> kWaitingFrames{
-    "Unsafe.park",    "Object.wait",    "Thread.sleep",   "EPoll.wait", "epollWait",     "epoll_wait",
-    "epoll_pwait",    "socketRead0",    "socketAccept",   "Net.poll",   "Net.accept",    "KQueue.poll",
-    "pthread_cond_w", "pthread_cond_t", "futex_abstimed", "::park",     "Monitor::wait", "Semaphore::wait",
-    "sem_wait",       "nanosleep",      "psynch_cvwait",  "[GC_active]"};
+struct Mark {
+  std::string_view part;  // of a function's name; four bytes or more
+  Sign sign = kWaits;
+};
+
+constexpr auto kMarks = std::to_array<Mark>({
+    {"Unsafe.park"},
+    {"Object.wait"},
+    {"Thread.sleep"},
+    {"EPoll.wait"},
+    {"epollWait"},
+    {"epoll_wait"},
+    {"epoll_pwait"},
+    {"socketRead0"},
+    {"socketAccept"},
+    {"Net.poll"},
+    {"Net.accept"},
+    {"KQueue.poll"},
+    {"pthread_cond_w"},
+    {"pthread_cond_t"},
+    {"futex_abstimed"},
+    {"::park"},
+    {"Monitor::wait"},
+    {"Semaphore::wait"},
+    {"sem_wait"},
+    {"nanosleep"},
+    {"psynch_cvwait"},
+    {"[GC_active]"},
+    {"ReferencePendingList", kReferenceHandler},
+    {"tryHandlePending", kReferenceHandler},
+    {"ReferenceQueue.remove", kReferenceQueue},
+    {"signal_thread_entry", kSignalDispatcher},
+    {"service_thread_entry", kServiceThread},
+});
+
+// Of the first four bytes.
+constexpr std::size_t kOpenings = 4096;
+constexpr std::size_t opening_of(const char* text) {
+  const std::uint32_t bytes = std::bit_cast<std::uint32_t>(std::array{text[0], text[1], text[2], text[3]});
+  return bytes * 0x9E3779B1U / (UINT32_MAX / kOpenings + 1);
+}
+
+// One pass over the name serves all marks.
+unsigned marks_in(std::string_view function) {
+  static constexpr auto kOpensMark = [] {
+    std::array<bool, kOpenings> opens{};
+    for (const Mark& mark : kMarks) opens.at(opening_of(mark.part.data())) = true;
+    return opens;
+  }();
+  unsigned signs = 0;
+  for (; function.size() >= 4; function.remove_prefix(1)) {
+    if (!kOpensMark[opening_of(function.data())]) continue;
+    for (const Mark& mark : kMarks) signs |= starts(function, mark.part) ? mark.sign : 0;
+  }
+  return signs;
+}
 
 unsigned signs_of(std::string_view function, FrameKind kind) {
-  unsigned signs = kClassified;
-  const auto is_in_function = [&](std::string_view part) { return contains(function, part); };
-  if (std::any_of(kWaitingFrames.begin(), kWaitingFrames.end(), is_in_function)) signs |= kWaits;
-  if (is_in_function("ReferencePendingList") || is_in_function("tryHandlePending"))
-    signs |= kReferenceHandler;
-  if (is_in_function("ReferenceQueue.remove")) signs |= kReferenceQueue;
-  if (is_in_function("signal_thread_entry")) signs |= kSignalDispatcher;
-  if (is_in_function("service_thread_entry")) signs |= kServiceThread;
+  unsigned signs = kClassified | marks_in(function);
   const std::string_view last_part = function.substr(function.rfind('.') + 1);
   if (ends(function, "[]") && !contains(function, ' ')) signs |= kClass | kArray;
   if (kind == FrameKind::Java && !last_part.empty() && is_upper(last_part.front())) signs |= kClass;
