@@ -1,6 +1,7 @@
 #include "analyzer/diff/merged_stacks.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "analyzer/words/stable_names.h"
@@ -20,14 +21,17 @@ std::size_t MergedStacks::EdgeHash::operator()(std::uint64_t edge) const {
   return hash_pair(edge >> 32U, static_cast<std::uint32_t>(edge));
 }
 
-std::uint32_t MergedStacks::intern(const std::string& text, std::optional<FrameOwner> owner) {
-  auto& ids = name_ids_.at(owner ? 1 : 0);
-  if (const auto known = ids.find(text); known != ids.end()) {
-    names_[known->second].owner = std::min(names_[known->second].owner, owner);
-    return known->second;
-  }
-  names_.push_back({text, owner});
-  return ids[names_.back().text] = names_.size() - 1;
+std::uint32_t MergedStacks::intern(std::string_view text, bool lasts, std::optional<FrameOwner> owner) {
+  // A task may be named like a frame.
+  const auto is_it = [&](std::uint32_t id) {
+    return names_[id].text == text && names_[id].owner.has_value() == owner.has_value();
+  };
+  const std::uint32_t id = name_ids_.find_or_add(TextHash{}(text), is_it, [&] {
+    names_.push_back({lasts ? text : texts_.keep(text), owner});
+    return names_.size() - 1;
+  });
+  names_[id].owner = std::min(names_[id].owner, owner);
+  return id;
 }
 
 std::uint32_t MergedStacks::child(std::uint32_t parent, std::uint32_t name) {
@@ -51,7 +55,7 @@ class MergedStacks::SideWalker {
   SideWalker(MergedStacks& tree, const Side& side, std::size_t index) : tree_(tree), view_(side.view) {
     std::vector<std::uint32_t> group_of(view_.threads.size());
     for (std::size_t thread = 0; thread < side.groups.size(); ++thread)
-      group_of[thread] = tree.child(0, tree.intern(side.groups[thread], {}));
+      group_of[thread] = tree.child(0, tree.intern(side.groups[thread], false, {}));
     for (const ViewSample& sample : side.set.samples) {
       tree.group_samples_[group_of[sample.thread]][index] += sample.weight;
       if (sample.idle || sample.weight == 0) continue;
@@ -62,21 +66,40 @@ class MergedStacks::SideWalker {
 
   std::uint64_t total() const { return total_; }
 
-  // Calls visit(group, names from the outermost, weight).
+  struct Call {
+    std::uint32_t caller = 0, name = 0;
+    std::uint64_t samples = 0;  // with those of its callees
+  };
+
+  // Calls visit(group, calls) with each group's call tree. The first call is the group itself, and callers
+  // come before their callees. Each sample walks up only as far as the first stack that its group has met.
   template <class Visit>
   void walk(const Visit& visit) {
     const Symbols& symbols = *view_.symbols;
-    std::vector<std::uint32_t> names;
+    std::vector<std::uint32_t> places(
+        symbols.stack_count());  // above `earlier` if the group has met the stack
+    std::uint32_t earlier = 0;
+    std::vector<Call> calls;
+    std::vector<StackId> unmet;
     for (const auto& [group, samples] : at_work_) {
+      calls.assign(1, {});
       for (const ViewSample* sample : samples) {
-        names.clear();
-        for (StackId stack = sample->stack; stack != StackId::Empty; stack = symbols.caller(stack)) {
-          if (const std::uint32_t name = name_of(symbols.leaf(stack)); name != kLeftOut)
-            names.push_back(name);
+        StackId stack = sample->stack;
+        for (; stack != StackId::Empty && places[index_of(stack)] <= earlier; stack = symbols.caller(stack))
+          unmet.push_back(stack);
+        std::uint32_t call = stack == StackId::Empty ? 0 : places[index_of(stack)] - earlier - 1;
+        for (; !unmet.empty(); unmet.pop_back()) {
+          if (const std::uint32_t name = name_of(symbols.leaf(unmet.back())); name != kLeftOut) {
+            calls.push_back({call, name});
+            call = calls.size() - 1;
+          }
+          places[index_of(unmet.back())] = earlier + 1 + call;
         }
-        std::ranges::reverse(names);
-        visit(group, names, sample->weight);
+        calls[call].samples += sample->weight;
       }
+      for (std::size_t i = calls.size() - 1; i > 0; --i) calls[calls[i].caller].samples += calls[i].samples;
+      visit(group, calls);
+      earlier += calls.size();
     }
   }
 
@@ -86,9 +109,11 @@ class MergedStacks::SideWalker {
   std::uint32_t name_of(FrameId frame) {
     std::uint32_t& name = names_[index_of(frame)];
     if (name != 0) return name;
-    const std::string function =
-        stable_function_name(view_.symbols->name(view_.symbols->frame(frame).function));
-    return name = starts_threads(function) ? kLeftOut : tree_.intern(function, view_.owners[index_of(frame)]);
+    const std::string_view function = view_.symbols->name(view_.symbols->frame(frame).function);
+    if (starts_threads(function)) return name = kLeftOut;
+    const std::string stable = stable_function_name(function);
+    const bool is_same = stable == function;
+    return name = tree_.intern(is_same ? function : stable, is_same, view_.owners[index_of(frame)]);
   }
 
   MergedStacks& tree_;
@@ -100,26 +125,26 @@ class MergedStacks::SideWalker {
 };
 
 MergedStacks::MergedStacks(const std::array<Side, 2>& sides, double least_share) {
-  intern("all", std::nullopt);
+  intern("all", true, std::nullopt);
   std::array walkers{SideWalker(*this, sides[kBefore], kBefore), SideWalker(*this, sides[kAfter], kAfter)};
 
   // A call's samples are counted in the slot of its path's hash. Other calls share the slot, so the count may
   // be too high but is never too low.
   constexpr std::size_t kSlots = 1U << 16U;
   std::vector<Counts> slots(kSlots);
+  using Calls = std::vector<SideWalker::Call>;
+  std::vector<std::uint64_t> paths;  // of one group's calls
   for (const std::size_t side : {kBefore, kAfter}) {
     std::vector<std::uint32_t> met_in(sides[kBefore].view.owners.size() + sides[kAfter].view.owners.size() +
                                       names_.size());
-    walkers[side].walk(
-        [&](std::uint32_t group, const std::vector<std::uint32_t>& names, std::uint64_t weight) {
-          std::uint64_t path = group;
-          for (const std::uint32_t name : names) {
-            path = hash_pair(path, name);
-            slots[path % kSlots][side] += weight;
-            if (std::exchange(met_in[name], group + 1) != group + 1)
-              functions_[side].push_back(function_key({.name = name, .group = group}));
-          }
-        });
+    walkers[side].walk([&](std::uint32_t group, const Calls& calls) {
+      paths.assign(1, group);
+      for (const auto& [caller, name, samples] : std::span(calls).subspan(1)) {
+        slots[paths.emplace_back(hash_pair(paths[caller], name)) % kSlots][side] += samples;
+        if (std::exchange(met_in[name], group + 1) != group + 1)
+          functions_[side].push_back(function_key({.name = name, .group = group}));
+      }
+    });
     std::ranges::sort(functions_[side]);
   }
 
@@ -127,22 +152,25 @@ MergedStacks::MergedStacks(const std::array<Side, 2>& sides, double least_share)
     return slot[side] > 0 && slot[side] / static_cast<double>(walkers[side].total()) >= least_share;
   };
   for (const std::size_t side : {kBefore, kAfter}) {
-    walkers[side].walk(
-        [&](std::uint32_t group, const std::vector<std::uint32_t>& names, std::uint64_t weight) {
-          std::uint64_t path = group;
-          std::uint32_t node = group;
-          for (const std::uint32_t name : names) {
-            path = hash_pair(path, name);
-            if (!is_wide(slots[path % kSlots], kBefore) && !is_wide(slots[path % kSlots], kAfter)) {
-              pruned_ = true;
-              break;
-            }
-            node = child(node, name);
-          }
-          nodes_[node].samples[side] += weight;
-        });
-    for (std::size_t i = nodes_.size() - 1; i > 0; --i)
-      nodes_[nodes_[i].parent].samples[side] += nodes_[i].samples[side];
+    walkers[side].walk([&](std::uint32_t group, const Calls& calls) {
+      constexpr std::uint32_t kPruned = UINT32_MAX;
+      std::vector<std::uint32_t> node_of(calls.size(), kPruned);
+      paths.assign(calls.size(), group);
+      nodes_[0].samples[side] += calls[0].samples;
+      if (group != 0) nodes_[group].samples[side] += calls[0].samples;
+      node_of[0] = group;
+      for (std::size_t i = 1; i < calls.size(); ++i) {
+        const auto& [caller, name, samples] = calls[i];
+        if (node_of[caller] == kPruned) continue;
+        paths[i] = hash_pair(paths[caller], name);
+        if (is_wide(slots[paths[i] % kSlots], kBefore) || is_wide(slots[paths[i] % kSlots], kAfter)) {
+          node_of[i] = child(node_of[caller], name);
+          nodes_[node_of[i]].samples[side] += samples;
+        } else {
+          pruned_ = true;
+        }
+      }
+    });
   }
 }
 

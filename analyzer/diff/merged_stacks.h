@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "analyzer/model/stack_view.h"
+#include "parsers/model/id_index.h"
+#include "parsers/model/text_arena.h"
 
 namespace tmprof {
 
@@ -34,13 +36,14 @@ class MergedStacks {
     std::vector<std::string> groups;  // each thread's task or pool, or nothing for all of them
   };
 
-  // Keeps every call that has `least_share` of either side's samples at work, and a few others.
+  // Keeps every call that has `least_share` of either side's samples at work, and a few others. The views
+  // must outlive it.
   MergedStacks(const std::array<Side, 2>& sides, double least_share);
   MergedStacks(const MergedStacks&) = delete;
   MergedStacks& operator=(const MergedStacks&) = delete;
 
   const std::vector<Node>& nodes() const { return nodes_; }  // the root is first
-  const std::string& name(const Node& node) const { return names_[node.name].text; }
+  std::string_view name(const Node& node) const { return names_[node.name].text; }
   std::optional<FrameOwner> owner(const Node& node) const { return names_[node.name].owner; }
   // All samples of the node's group, idle ones included.
   Counts group_samples(const Node& node) const;
@@ -52,7 +55,7 @@ class MergedStacks {
 
  private:
   struct Name {
-    std::string text;
+    std::string_view text;
     std::optional<FrameOwner> owner;
   };
   struct EdgeHash {
@@ -61,16 +64,14 @@ class MergedStacks {
 
   class SideWalker;
 
-  std::uint32_t intern(const std::string& text, std::optional<FrameOwner> owner);
+  // `text` is copied unless it `lasts` as long as the sides' views.
+  std::uint32_t intern(std::string_view text, bool lasts, std::optional<FrameOwner> owner);
   std::uint32_t child(std::uint32_t parent, std::uint32_t name);
 
   std::vector<Node> nodes_{1};
   std::deque<Name> names_;
-  // Of groups, then of frames: a task may be named like a frame.
-  std::array<tsl::robin_map<std::string_view, std::uint32_t, std::hash<std::string_view>, std::equal_to<>,
-                            std::allocator<std::pair<std::string_view, std::uint32_t>>, /*StoreHash=*/true>,
-             2>
-      name_ids_;
+  IdIndex name_ids_;
+  TextArena texts_;
   tsl::robin_map<std::uint64_t, std::uint32_t, EdgeHash> children_;
   std::map<std::uint32_t, Counts> group_samples_;
   std::array<std::vector<std::uint64_t>, 2> functions_;  // by side: sorted function keys

@@ -100,7 +100,7 @@ class TreeComparer {
       if (width(node) >= kNarrowestFrame) children_[node.parent].push_back(id);
     }
     for (std::vector<std::uint32_t>& ids : children_)
-      std::ranges::sort(ids, {}, [&](std::uint32_t id) { return std::string_view(tree_.name(nodes()[id])); });
+      std::ranges::sort(ids, {}, [&](std::uint32_t id) { return tree_.name(nodes()[id]); });
   }
 
   // The widest frames that fit.
@@ -119,7 +119,7 @@ class TreeComparer {
       waiting.pop_back();
       const Node& node = nodes()[id];
       const auto frame = static_cast<std::uint32_t>(changes.frames.size());
-      changes.frames.push_back({tree_.name(node), tree_.owner(node), parent,
+      changes.frames.push_back({std::string(tree_.name(node)), tree_.owner(node), parent,
                                 id == 0 ? 0 : changes.frames[parent].depth + 1, node.samples[kBefore],
                                 node.samples[kAfter], id == 0 ? Change{} : judge(node, node.samples)});
       for (auto child = children_[id].rbegin(); child != children_[id].rend(); ++child) {
@@ -136,11 +136,12 @@ class TreeComparer {
       const Change share = judge(*sum.node, sum.samples);
       const std::optional<FrameOwner> owner = tree_.owner(*sum.node);
       if (!share.is_real() || !owner) continue;
-      const std::string threads = sum.node->group == 0 ? "" : tree_.name(nodes()[sum.node->group]);
+      const std::string threads(sum.node->group == 0 ? "" : tree_.name(nodes()[sum.node->group]));
       ranked.emplace_back(owner == FrameOwner::User    ? 0
                           : owner == FrameOwner::Flink ? 2
                                                        : 1,
-                          sum.depth, LoneFunction{tree_.name(*sum.node), *owner, threads, share.size()});
+                          sum.depth,
+                          LoneFunction{std::string(tree_.name(*sum.node)), *owner, threads, share.size()});
     }
     std::ranges::sort(ranked, {}, [](const auto& entry) {
       const auto& [rank, depth, function] = entry;

@@ -1,12 +1,16 @@
 #include "analyzer/forecast/costs.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <string_view>
 #include <tuple>
 
 #include "analyzer/forecast/throughput.h"
 #include "analyzer/thresholds.h"
+#include "parsers/model/hashing.h"
+#include "parsers/model/id_index.h"
+#include "parsers/text/scan.h"
 
 namespace tmprof {
 namespace {
@@ -31,6 +35,13 @@ Tally cpu_samples_of(const Task& task) {
   if (weight_of(profile) > 0) return profile;
   return running.total() >= threshold::kSamplesForHigh ? running : Tally();
 }
+
+// A ResourceCost whose names are not yet copied: a large profile has one for each of 100,000 functions.
+struct CostRow {
+  const Task* task = nullptr;
+  std::string_view operator_class, function;
+  std::optional<double> cpu_cores, cpu_share, allocation_mb_per_s, allocation_share;
+};
 
 class CostTable {
  public:
@@ -73,7 +84,7 @@ class CostTable {
                                                         : nullptr;
         if (task == nullptr && !name.empty()) continue;
         // The innermost frame is the class that was allocated.
-        ResourceCost& cost =
+        CostRow& cost =
             row(task, incident_.reader.read(incident_.classes.symbols().caller(seen.reading->stack)));
         increase(cost.allocation_share, seen.weight);
         if (mb_per_s) increase(cost.allocation_mb_per_s, *mb_per_s * seen.weight / all);
@@ -82,19 +93,25 @@ class CostTable {
   }
 
   std::vector<ResourceCost> finish() && {
-    for (const auto share : {&ResourceCost::cpu_share, &ResourceCost::allocation_share}) {
+    for (const auto share : {&CostRow::cpu_share, &CostRow::allocation_share}) {
       double all = 0;
-      for (const ResourceCost& cost : rows_) all += (cost.*share).value_or(0);
-      for (ResourceCost& cost : rows_) {
+      for (const CostRow& cost : rows_) all += (cost.*share).value_or(0);
+      for (CostRow& cost : rows_) {
         if (const auto weight = cost.*share) cost.*share = all > 0 ? *weight / all : 0;
       }
     }
-    std::ranges::sort(rows_, {}, [](const ResourceCost& cost) {
-      return std::tuple(-std::max(cost.cpu_share, cost.allocation_share).value_or(0),
-                        std::tie(cost.job, cost.task, cost.operator_class, cost.function));
+    const auto kept = rows_.begin() + std::min(rows_.size(), Diagnosis::kMostFunctions);
+    std::ranges::partial_sort(rows_, kept, {}, [this](const CostRow& cost) {
+      return std::tuple(-std::max(cost.cpu_share, cost.allocation_share).value_or(0), job_name(cost.task),
+                        task_name(cost.task), cost.operator_class, cost.function);
     });
-    rows_.resize(std::min(rows_.size(), Diagnosis::kMostFunctions));
-    return std::move(rows_);
+    std::vector<ResourceCost> costs;
+    for (auto cost = rows_.begin(); cost != kept; ++cost) {
+      costs.push_back({std::string(job_name(cost->task)), std::string(task_name(cost->task)),
+                       std::string(cost->operator_class), std::string(cost->function), cost->cpu_cores,
+                       cost->cpu_share, cost->allocation_mb_per_s, cost->allocation_share});
+    }
+    return costs;
   }
 
  private:
@@ -102,34 +119,43 @@ class CostTable {
     const double all = weight_of(samples);
     for (const Observation& seen : samples.observations()) {
       if (seen.weight <= 0) continue;
-      ResourceCost& cost = row(task, *seen.reading);
+      CostRow& cost = row(task, *seen.reading);
       if (cores) increase(cost.cpu_cores, *cores * seen.weight / all);
       increase(cost.cpu_share, by_cores ? cores.value_or(0) * seen.weight / all : seen.weight);
     }
   }
 
-  ResourceCost& row(const Task* task, const Reading& reading) {
+  std::string_view job_name(const Task* task) const {
+    return task != nullptr && task->job ? std::string_view(incident_.history.jobs[*task->job].summary.name)
+                                        : "";
+  }
+  static std::string_view task_name(const Task* task) {
+    return task != nullptr ? std::string_view(task->name) : "";
+  }
+
+  CostRow& row(const Task* task, const Reading& reading) {
     const Symbols& symbols = incident_.classes.symbols();
     const auto name_of = [&](std::optional<FrameId> frame) {
       return frame ? symbols.name(symbols.frame(*frame).function) : std::string_view();
     };
     const std::string_view function = name_of(reading.user_frame), entry = name_of(reading.entry_frame);
     const std::string_view operator_class =
-        entry.substr(0, std::min(entry.find("$$Lambda"), entry.rfind('.')));
-    const auto [slot, added] = slots_.try_emplace({task, operator_class, function}, rows_.size());
-    if (added) {
-      rows_.push_back(
-          {.job = task != nullptr && task->job ? incident_.history.jobs[*task->job].summary.name : "",
-           .task = task != nullptr ? task->name : "",
-           .operator_class = std::string(operator_class),
-           .function = std::string(function)});
-    }
-    return rows_[slot->second];
+        entry.substr(0, std::min(scan::search(entry, "$$Lambda"), entry.rfind('.')));
+    const auto is_it = [&](std::uint32_t place) {
+      const CostRow& known = rows_[place];
+      return known.task == task && known.function == function && known.operator_class == operator_class;
+    };
+    const std::size_t hash =
+        hash_pair(std::hash<const Task*>{}(task), TextHash{}(function) + TextHash{}(operator_class));
+    return rows_[index_.find_or_add(hash, is_it, [&] {
+      rows_.push_back({task, operator_class, function});
+      return rows_.size() - 1;
+    })];
   }
 
   const Incident& incident_;
-  std::vector<ResourceCost> rows_;
-  std::map<std::tuple<const Task*, std::string_view, std::string_view>, std::size_t> slots_;
+  std::deque<CostRow> rows_;
+  IdIndex index_;
 };
 
 }  // namespace

@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <numeric>
+#include <span>
 
 #include "analyzer/forecast/throughput.h"
+#include "analyzer/packed_map.h"
 #include "analyzer/summary/summaries.h"
 #include "analyzer/summary/task_time.h"
 
@@ -41,15 +45,28 @@ void split_time(const Task& task, TaskSummary& summary) {
   });
 }
 
+// A FunctionCost whose names are not yet copied: a large profile has one for each of 100,000 functions.
+struct FunctionRow {
+  FrameId frame{};
+  Cause cause = Cause::UserCpu;
+  std::string_view task;
+  double on_cpu = 0, blocked = 0;
+  std::uint64_t samples = 0, cpu_samples = 0;
+};
+
+std::uint64_t function_key(const Symbols& symbols, FrameId frame, Cause cause) {
+  return std::uint64_t{index_of(symbols.frame(frame).function)} << 32U | index_of(cause);
+}
+
 // The costs of one task's functions, or of the threads that a profile does not name.
 class FunctionTable {
  public:
-  FunctionTable(const Incident& incident, std::string task, std::vector<FunctionCost>& costs)
-      : classes_(incident.classes), task_(std::move(task)), costs_(costs) {}
+  FunctionTable(const Symbols& symbols, std::string_view task, std::deque<FunctionRow>& rows)
+      : symbols_(symbols), task_(task), rows_(rows) {}
 
   void add_time(const TaskTime& time) {
     for (const Observation& seen : time.samples().observations()) {
-      if (FunctionCost* cost = row(*seen.reading)) {
+      if (FunctionRow* cost = row(*seen.reading)) {
         (seen.reading->blocked ? cost->blocked : cost->on_cpu) += time.share(seen);
         cost->samples += whole(seen.weight);
       }
@@ -58,27 +75,43 @@ class FunctionTable {
 
   void add_cpu(const Tally& cpu) {
     for (const Observation& seen : cpu.observations()) {
-      if (FunctionCost* cost = row(*seen.reading)) cost->cpu_samples += whole(seen.weight);
+      if (FunctionRow* cost = row(*seen.reading)) cost->cpu_samples += whole(seen.weight);
     }
   }
 
  private:
-  FunctionCost* row(const Reading& reading) {
+  FunctionRow* row(const Reading& reading) {
     if (!reading.working() || !reading.user_frame) return nullptr;
-    const Frame& frame = classes_.symbols().frame(*reading.user_frame);
-    const auto [slot, added] = slots_.try_emplace({frame.function, reading.cause}, costs_.size());
-    if (added) costs_.push_back({classes_.location(*reading.user_frame), task_, reading.cause});
-    FunctionCost& cost = costs_[slot->second];
-    if (cost.location.file.empty() && frame.file != NameId::None)
-      cost.location = classes_.location(*reading.user_frame);
+    const FrameId frame = *reading.user_frame;
+    const auto [slot, added] = slots_.try_emplace(function_key(symbols_, frame, reading.cause), rows_.size());
+    if (added) rows_.push_back({frame, reading.cause, task_});
+    FunctionRow& cost = rows_[slot->second];
+    if (symbols_.frame(cost.frame).file == NameId::None && symbols_.frame(frame).file != NameId::None)
+      cost.frame = frame;
     return &cost;
   }
 
-  const FrameClasses& classes_;
-  std::string task_;
-  std::vector<FunctionCost>& costs_;
-  std::map<std::pair<NameId, Cause>, std::size_t> slots_;
+  const Symbols& symbols_;
+  std::string_view task_;
+  std::deque<FunctionRow>& rows_;
+  PackedMap<std::size_t> slots_;
 };
+
+// CPU samples without a thread belong to the task in which their function costs most.
+void place_cpu_samples(const Symbols& symbols, const Tally& cpu, std::deque<FunctionRow>& rows) {
+  std::deque<FunctionRow> unplaced;
+  FunctionTable(symbols, "", unplaced).add_cpu(cpu);
+  if (unplaced.empty()) return;
+  PackedMap<FunctionRow*> costliest;
+  for (FunctionRow& row : rows) {
+    FunctionRow*& best = costliest[function_key(symbols, row.frame, row.cause)];
+    if (best == nullptr || row.samples > best->samples) best = &row;
+  }
+  for (const FunctionRow& row : unplaced) {
+    if (FunctionRow* best = costliest[function_key(symbols, row.frame, row.cause)])
+      best->cpu_samples += row.cpu_samples;
+  }
+}
 
 }  // namespace
 
@@ -110,37 +143,36 @@ std::vector<TaskSummary> summarize_tasks(const Incident& incident, const Decisio
 
 std::vector<FunctionCost> summarize_functions(const Incident& incident, const Scope& scope,
                                               const Decision& decision) {
-  std::vector<FunctionCost> costs;
+  const Symbols& symbols = incident.classes.symbols();
+  std::deque<FunctionRow> rows;
   for (const Task* listed : scope.tasks()) {
     const Task& task = decision.measure_of(*listed, incident).tasks[listed->id];
-    FunctionTable table(incident, task.name, costs);
+    FunctionTable table(symbols, task.name, rows);
     table.add_time(TaskTime(task));
     for (const Subtask& subtask : task.subtasks) table.add_cpu(subtask.samples.cpu);
   }
   Samples unnamed;
   for (const JvmActivity& jvm : incident.jvms) unnamed.add(jvm.unnamed);
-  if (costs.empty()) {
-    FunctionTable table(incident, "", costs);
+  if (rows.empty()) {
+    FunctionTable table(symbols, "", rows);
     table.add_time(TaskTime(unnamed.wall));
     table.add_cpu(unnamed.cpu);
   } else {
-    // CPU samples without a thread belong to the task in which their function costs most.
-    std::vector<FunctionCost> unplaced;
-    FunctionTable(incident, "", unplaced).add_cpu(unnamed.cpu);
-    std::map<std::pair<std::string_view, Cause>, FunctionCost*> costliest;
-    for (FunctionCost& cost : costs) {
-      FunctionCost*& best = costliest[{cost.location.function, cost.cause}];
-      if (best == nullptr || cost.samples > best->samples) best = &cost;
-    }
-    for (const FunctionCost& cpu : unplaced) {
-      if (FunctionCost* cost = costliest[{cpu.location.function, cpu.cause}])
-        cost->cpu_samples += cpu.cpu_samples;
-    }
+    place_cpu_samples(symbols, unnamed.cpu, rows);
   }
-  std::stable_sort(costs.begin(), costs.end(), [](const FunctionCost& a, const FunctionCost& b) {
-    return std::pair(a.on_cpu + a.blocked, a.cpu_samples) > std::pair(b.on_cpu + b.blocked, b.cpu_samples);
+
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto kept = order.begin() + std::min(order.size(), Diagnosis::kMostFunctions);
+  std::ranges::partial_sort(order, kept, std::greater(), [&](std::size_t i) {
+    return std::tuple(rows[i].on_cpu + rows[i].blocked, rows[i].cpu_samples, ~i);
   });
-  costs.resize(std::min(costs.size(), Diagnosis::kMostFunctions));
+  std::vector<FunctionCost> costs;
+  for (const std::size_t i : std::span(order.begin(), kept)) {
+    const FunctionRow& row = rows[i];
+    costs.push_back({incident.classes.location(row.frame), std::string(row.task), row.cause, row.on_cpu,
+                     row.blocked, row.samples, row.cpu_samples});
+  }
   return costs;
 }
 

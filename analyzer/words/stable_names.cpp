@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "parsers/text/scan.h"
+
 namespace tmprof {
 
 std::string stable_function_name(std::string_view function) {
@@ -20,7 +22,7 @@ std::string stable_function_name(std::string_view function) {
       R"((Accessor|\$Proxy|^jdk\.proxy|_split)\d+)",
   };
   std::string name(function);
-  const auto has = [&](std::string_view mark) { return function.find(mark) != std::string_view::npos; };
+  const auto has = [&](std::string_view mark) { return scan::contains(function, mark); };
   if (!has("$") && !has("Accessor") && !has("_split") && !function.starts_with("jdk.proxy")) return name;
   for (const RE2& pattern : numbered) RE2::GlobalReplace(&name, pattern, R"(\1)");
   return name;
