@@ -1,18 +1,19 @@
 #include "reports/flame/explorer_data.h"
 
 #include <fmt/format.h>
+#include <tsl/robin_map.h>
 
 #include <algorithm>
 #include <array>
-#include <compare>
 #include <map>
 #include <numeric>
 #include <set>
-#include <tuple>
 
-#include "analyzer/packed_map.h"
 #include "analyzer/words/units.h"
+#include "parsers/model/hashing.h"
+#include "parsers/model/id_index.h"
 #include "reports/flame/flame_svg.h"
+#include "reports/text/append.h"
 #include "reports/text/escape.h"
 #include "reports/text/wording.h"
 
@@ -91,9 +92,17 @@ SentStacks choose_stacks(const FunctionStacks& stacks, const std::vector<std::ui
 
 // Threads that no filter tells apart.
 struct Groups {
-  using Key =
-      std::tuple<std::string, std::string, int, std::string, bool>;  // label, task, subtask, JVM, culprit
-  std::map<Key, std::uint32_t> numbers;
+  struct Group {
+    std::string label;
+    std::string_view task;
+    int subtask = 0;
+    std::string_view taskmanager;
+    bool culprit = false;
+
+    bool operator==(const Group&) const = default;
+  };
+
+  std::vector<Group> all;
   std::vector<std::uint32_t> of_thread;
   bool merged = false;
 };
@@ -104,13 +113,16 @@ Groups group_threads(const StackView& view, const ExplorerOptions& options, bool
     if (apart.size() < kTaskManagersKeptApart) apart.insert(name);
   }
   Groups groups;
+  IdIndex index;
   for (const ViewThread& thread : view.threads) {
     if (apart.size() < kTaskManagersKeptApart) apart.insert(thread.taskmanager);
     const bool merge = merge_taskmanagers && !apart.contains(thread.taskmanager);
     groups.merged = groups.merged || merge;
-    const Groups::Key key{group_label(thread, options.grouping), thread.task, merge ? 0 : thread.subtask,
-                          merge ? "(the others)" : thread.taskmanager, thread.culprit};
-    groups.of_thread.push_back(groups.numbers.try_emplace(key, groups.numbers.size()).first->second);
+    const Groups::Group group{group_label(thread, options.grouping), thread.task, merge ? 0 : thread.subtask,
+                              merge ? "(the others)" : std::string_view(thread.taskmanager), thread.culprit};
+    const std::size_t hash = hash_pair(hash_pair(TextHash{}(group.label), TextHash{}(group.task)),
+                                       TextHash{}(group.taskmanager) + group.subtask);
+    groups.of_thread.push_back(index.place_of(group, hash, groups.all));
   }
   return groups;
 }
@@ -123,15 +135,10 @@ struct Row {
     std::uint32_t flags;
     std::uint32_t slice;  // of time, from 1; 0 if it has none
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads it
-    auto operator<=>(const Key&) const = default;
-  };
-  struct Hash {
-    std::size_t operator()(const Key& row) const {
-      const PackedHash mix;
-      return mix(mix(std::uint64_t{row.group} << 32 | row.stack) +
-                 (std::uint64_t{row.flags} << 32 | row.slice));
+    std::pair<std::uint64_t, std::uint64_t> packed() const {
+      return {std::uint64_t{group} << 32U | stack, std::uint64_t{flags} << 32U | slice};
     }
+    bool operator==(const Key&) const = default;
   };
 
   Key key;
@@ -142,10 +149,10 @@ struct Row {
 std::vector<Row> sum_rows(const FunctionStacks& stacks, const SampleSet& set, const SentStacks& sent,
                           const Groups& groups, std::uint32_t grain, const SampleFilter& keep,
                           std::size_t most) {
-  tsl::robin_map<Row::Key, std::uint64_t, Row::Hash> sums;
-  sums.reserve(std::min(set.samples.size(), most));
+  std::vector<Row> rows;
+  IdIndex index;
   for (const ViewSample& sample : set.samples) {
-    if (sums.size() > most) break;
+    if (rows.size() > most) break;
     if (keep && !keep(sample)) continue;
     const Id id = stacks.of(sample.stack);
     const bool cut = sent.cut[id] || stacks.is_cut(sample.stack);
@@ -154,11 +161,16 @@ std::vector<Row> sum_rows(const FunctionStacks& stacks, const SampleSet& set, co
     const std::uint32_t flags =
         (sample.idle ? 1 : 0) + (cut ? 2 : 0) + (sample.in_episode ? 0 : 4) + 8 * blamed_depth;
     const std::uint32_t slice = is_dated(sample) ? sample.bucket / grain + 1 : 0;
-    sums[{groups.of_thread[sample.thread], sent.number[id], flags, slice}] += sample.weight;
+    const Row::Key key{groups.of_thread[sample.thread], sent.number[id], flags, slice};
+    const std::uint32_t place = index.find_or_add(
+        hash_pair(hash_pair(key.group, key.stack), hash_pair(flags, slice)),
+        [&](std::uint32_t known) { return rows[known].key == key; },
+        [&] {
+          rows.push_back({key, 0});
+          return rows.size() - 1;
+        });
+    rows[place].weight += sample.weight;
   }
-  std::vector<Row> rows;
-  rows.reserve(sums.size());
-  for (const auto& [key, weight] : sums) rows.push_back({key, weight});
   return rows;
 }
 
@@ -201,32 +213,34 @@ std::string encode_stacks(const FunctionStacks& stacks, const SentStacks& sent) 
 }
 
 std::string encode_groups(const Groups& groups) {
-  std::vector<std::string> texts, rows(groups.numbers.size());
-  std::map<std::string_view, std::size_t> known;
-  const auto text_number = [&](const std::string& text) {
+  std::vector<std::string> texts, rows;
+  tsl::robin_map<std::string_view, std::size_t, TextHash> known;
+  const auto text_number = [&](std::string_view text) {
     const auto [entry, added] = known.try_emplace(text, texts.size());
     if (added) texts.push_back(json_text(text));
     return entry->second;
   };
-  for (const auto& [key, number] : groups.numbers) {
-    const auto& [label, task, subtask, taskmanager, culprit] = key;
+  for (const auto& [label, task, subtask, taskmanager, culprit] : groups.all) {
     const std::array fields{text_number(label), text_number(task), text_number(taskmanager)};
-    rows[number] = fmt::format("[{},{},{}]", fmt::join(fields, ","), subtask, culprit ? 1 : 0);
+    append_all(rows.emplace_back(), "[", fields[0], ",", fields[1], ",", fields[2], ",", subtask,
+               culprit ? ",1]" : ",0]");
   }
   return fmt::format(R"("texts":[{}],"groups":[{}])", fmt::join(texts, ","), fmt::join(rows, ","));
 }
 
 std::string encode_set(const SampleSet& set, std::vector<Row>& rows, const std::string& unit) {
-  std::ranges::sort(rows, {}, &Row::key);
-  std::vector<std::uint64_t> numbers;  // a group is given as the step from the previous one
+  std::ranges::sort(rows, {}, [](const Row& row) { return row.key.packed(); });
+  std::string numbers;  // a group is given as the step from the previous one
   std::uint32_t previous_group = 0;
   for (const auto& [row, weight] : rows) {
-    numbers.insert(numbers.end(), {row.group - previous_group, row.stack, row.flags, row.slice, weight});
+    append_all(numbers, row.group - previous_group, ",", row.stack, ",", row.flags, ",", row.slice, ",",
+               weight, ",");
     previous_group = row.group;
   }
+  if (!numbers.empty()) numbers.pop_back();
   const SetNames names = names_of(set);
   return fmt::format(R"({{"title":{},"unit":{},"rows":[{}]}})", json_text(capitalised(names.title)),
-                     json_text(unit.empty() ? names.unit : unit), fmt::join(numbers, ","));
+                     json_text(unit.empty() ? names.unit : unit), numbers);
 }
 
 std::string encode_fills() {

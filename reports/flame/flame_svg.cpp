@@ -1,10 +1,9 @@
 #include "reports/flame/flame_svg.h"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "analyzer/words/units.h"
@@ -12,6 +11,7 @@
 #include "embedded/flame_file_svg.h"
 #include "embedded/flame_view_js.h"
 #include "embedded/view_state_js.h"
+#include "reports/text/append.h"
 #include "reports/text/escape.h"
 #include "reports/text/wording.h"
 #include "reports/version.h"
@@ -41,8 +41,8 @@ constexpr auto kOwners = std::to_array<OwnerLook>({
 });
 constexpr std::string_view kGroupFill = "#f0ecdf";
 
-std::string format_samples(std::uint64_t count, const std::string& unit) {
-  return format_count(count) + " " + (count == 1 && unit == "samples" ? "sample" : unit);
+std::string_view unit_of(std::uint64_t count, std::string_view unit) {
+  return count == 1 && unit == "samples" ? "sample" : unit;
 }
 
 std::string fit_label(const FlameNode& node, double width) {
@@ -58,14 +58,6 @@ int count_rows(const FlameTree& tree) {
   return static_cast<int>(std::ranges::max(tree.nodes, {}, &FlameNode::depth).depth) + 1;
 }
 
-// As {:.1f} and {:.2f} would give it, in a fraction of the time.
-std::string fixed(double value, int decimals) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value,
-                                       std::chars_format::fixed, decimals)
-                             .ptr};
-}
-
 // data-at keeps the exact samples, so that zooming does not magnify rounded pixels.
 void append_frame(std::string& out, const FlameTree& tree, std::size_t index, const FlameStyle& style,
                   int width, int rows) {
@@ -75,23 +67,22 @@ void append_frame(std::string& out, const FlameTree& tree, std::size_t index, co
   const int y = kFrameHeight * static_cast<int>(style.inverted ? node.depth : rows - 1 - node.depth);
   const FramePaint paint =
       style.paint ? style.paint(index) : FramePaint{std::string(frame_fill(node.owner, node.guilty))};
-  const auto to = std::back_inserter(out);
 
-  fmt::format_to(to, FMT_COMPILE(R"(<g data-at="{} {} {} {}")"), node.depth, node.offset, node.total,
-                 node.owner && node.owner != FrameOwner::Native ? 1 : 0);
-  if (!paint.note.empty()) out.append(R"( data-note=")").append(escape_xml(paint.note)).append("\"");
+  append_all(out, R"(<g data-at=")", node.depth, " ", node.offset, " ", node.total,
+             node.owner && node.owner != FrameOwner::Native ? " 1\"" : " 0\"");
+  if (!paint.note.empty()) append_all(out, R"( data-note=")", escape_xml(paint.note), "\"");
   out += "><title>";
   append_xml(out, node.name);
-  out += " (";
-  append_xml(out, format_samples(node.total, style.unit));
-  fmt::format_to(to, FMT_COMPILE(", {}%)"), fixed(100 * (node.total / whole), 2));
+  append_all(out, " (", format_count(node.total), " ");
+  append_xml(out, unit_of(node.total, style.unit));
+  append_all(out, ", ", Decimal{100 * (node.total / whole), 2}, "%)");
   if (!paint.note.empty()) append_xml(out, " " + paint.note);
-  fmt::format_to(to, FMT_COMPILE(R"(</title><rect x="{}" y="{}" width="{}" height="{}" fill="{}"{}/>)"),
-                 fixed(x, 1), y, fixed(std::max(span > 2 ? span - 0.5 : span, 0.1), 1), kFrameHeight - 1,
-                 paint.fill, node.guilty && !style.paint && span > 2 ? R"( stroke="#1b1f27")" : "");
+  append_all(out, R"(</title><rect x=")", Decimal{x, 1}, R"(" y=")", y, R"(" width=")",
+             Decimal{std::max(span > 2 ? span - 0.5 : span, 0.1), 1}, R"(" height=")", kFrameHeight - 1,
+             R"(" fill=")", paint.fill,
+             node.guilty && !style.paint && span > 2 ? R"(" stroke="#1b1f27"/>)" : R"("/>)");
   if (const std::string label = fit_label(node, span); !label.empty()) {
-    fmt::format_to(to, FMT_COMPILE(R"(<text x="{}" y="{}">)"), fixed(x + kLabelPadding, 1),
-                   y + kFrameHeight - 5);
+    append_all(out, R"(<text x=")", Decimal{x + kLabelPadding, 1}, R"(" y=")", y + kFrameHeight - 5, R"(">)");
     append_xml(out, label);
     out += "</text>";
   }
@@ -167,8 +158,9 @@ Legend flame_legend(const FlameStyle& style, bool with_guilty) {
 }
 
 std::string describe_flame(const FlameTree& tree, const FlameStyle& style) {
-  return fmt::format("{}.{}{}{}", format_samples(tree.total(), style.unit), style.subtitle.empty() ? "" : " ",
-                     style.subtitle, tree.pruned ? " The narrowest frames are left out." : "");
+  return fmt::format("{} {}.{}{}{}", format_count(tree.total()), unit_of(tree.total(), style.unit),
+                     style.subtitle.empty() ? "" : " ", style.subtitle,
+                     tree.pruned ? " The narrowest frames are left out." : "");
 }
 
 std::string render_flame_svg(const FlameTree& tree, const FlameStyle& style) {

@@ -3,6 +3,7 @@
 #include <kainjow/mustache.hpp>
 #include <stdexcept>
 
+#include "parsers/text/scan.h"
 #include "reports/text/escape.h"
 
 namespace tmprof {
@@ -24,10 +25,31 @@ kainjow::mustache::mustache& parsed_template(std::string_view text) {
 }  // namespace
 
 struct View::Converter {
+  // The library copies a value five times, and markup may be megabytes. So it is given the markup's number
+  // between two of these, which escaping never lets through.
+  static constexpr char kMark = '\1';
+
+  std::vector<std::string_view> markup;
+  std::size_t markup_size = 0;
+
+  void expand(std::string_view line, std::string& out) const {
+    while (!line.empty()) {
+      const std::string_view plain = scan::before(line, kMark);
+      out += plain;
+      line.remove_prefix(std::min(plain.size() + 1, line.size()));
+      if (const auto number = scan::take_integer(line)) out += markup.at(*number);
+      scan::take(line, {&kMark, 1});
+    }
+  }
+
   // Fills in place, since Data copies all that is handed to it.
-  static void fill(Data& object, const View& view) {
-    for (const auto& [name, value] : view.values_)
-      object.set(name, value.empty() ? Data(false) : Data(value));
+  void fill(Data& object, const View& view) {
+    for (const auto& [name, text] : view.texts_) object.set(name, text.empty() ? Data(false) : Data(text));
+    for (const auto& [name, text] : view.markup_) {
+      object.set(name, text.empty() ? Data(false) : Data(kMark + std::to_string(markup.size()) + kMark));
+      markup.push_back(text);
+      markup_size += text.size();
+    }
     for (const auto& [name, items] : view.lists_) {
       object.set("has_" + name, true);
       object.set(name, Data::type::list);
@@ -40,14 +62,14 @@ struct View::Converter {
 };
 
 View& View::text(const std::string& name, std::string_view value) {
-  values_[name] = value;
+  texts_[name] = value;
   return *this;
 }
 
 View& View::number(const std::string& name, std::int64_t value) { return text(name, std::to_string(value)); }
 
 View& View::html(const std::string& name, Markup value) {
-  values_[name] = std::move(value.text);
+  markup_[name] = std::move(value.text);
   return *this;
 }
 
@@ -57,9 +79,11 @@ View& View::add(const std::string& name) { return lists_[name].emplace_back(); }
 
 Markup View::render(std::string_view mustache) && {
   Data data;
-  Converter::fill(data, *this);
+  Converter converter;
+  converter.fill(data, *this);
   Markup out;
-  parsed_template(mustache).render(data, [&out](const std::string& piece) { out.text += piece; });
+  out.text.reserve(converter.markup_size + 2 * mustache.size());
+  parsed_template(mustache).render(data, [&](const std::string& line) { converter.expand(line, out.text); });
   return out;
 }
 

@@ -31,7 +31,7 @@ class View {
  private:
   struct Converter;
 
-  std::map<std::string, std::string> values_;
+  std::map<std::string, std::string> texts_, markup_;
   std::map<std::string, std::list<View>> lists_;
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "parsers/text/scan.h"
+
 namespace tmprof {
 namespace {
 
@@ -15,63 +17,71 @@ namespace {
 #define QUOTED R"((?:"[^"]*"?|'[^']*'?))"
 
 struct Mask {
-  RE2 pattern;  // what its first group matches stays
+  // Whatever the pattern matches holds one of these, in some case. Compiling all would take milliseconds.
+  std::array<std::string_view, 2> clues;
+  LazyRE2 pattern;  // what its first group matches stays
   const char* rewrite = R"(\1***)";
 };
 
 const auto& masks() {
   static const std::array<Mask, 18> all{{
       // jdbc:mysql://app:s3cr3t@db:3306/orders. A password may hold / and @, but a port is none.
-      {R"((://)(?:[^\s/@:]*:\d*[^\d\s/?]\S*|[^\s/@:]*:\d*|[^\s/?@:]+)@)", R"(\1***@)"},
+      {{"@"}, {R"((://)(?:[^\s/@:]*:\d*[^\d\s/?]\S*|[^\s/@:]*:\d*|[^\s/?@:]+)@)"}, R"(\1***@)"},
       // jdbc:oracle:thin:scott/tiger@db:1521
-      {R"((jdbc:oracle:\w+:)[^\s@]+@)", R"(\1***@)"},
+      {{"jdbc:oracle:"}, {R"((jdbc:oracle:\w+:)[^\s@]+@)"}, R"(\1***@)"},
       // Authorization: Basic YWxhZGRpbjpvcGVu
-      {R"((?i)(authorization["']?\s*[=:]\s*["'\[]?)(?:basic|bearer|digest|negotiate|token|apikey) [^\s"'\],]+)"},
+      {{"authorization"},
+       {R"((?i)(authorization["']?\s*[=:]\s*["'\[]?)(?:basic|bearer|digest|negotiate|token|apikey) [^\s"'\],]+)"}},
       // Bearer mF_9.B5f-4.1JqM
-      {R"((?i)(\bbearer(?:\s+|%20))[\w.~+/=%-]+)"},
+      {{"bearer"}, {R"((?i)(\bbearer(?:\s+|%20))[\w.~+/=%-]+)"}},
       // <password>abc</password>, <db:apiKey type="x">abc</db:apiKey>
-      {"(?i)(<[\\w:.-]*" SECRET_NAME R"((?:\s[^<>]*)?>\s*)(?:<!\[CDATA\[.*?\]\]>|[^<]*)(</|$))",
+      {{"<"},
+       {"(?i)(<[\\w:.-]*" SECRET_NAME R"((?:\s[^<>]*)?>\s*)(?:<!\[CDATA\[.*?\]\]>|[^<]*)(</|$))"},
        R"(\1***\2)"},
       // <name>fs.s3a.secret.key</name><value>abc</value>, <property name="password" value="abc"/>
-      {"(?i)(" SECRET_NAME R"(</name>\s*<value>)[^<]*)"},
+      {{"</name>"}, {"(?i)(" SECRET_NAME R"(</name>\s*<value>)[^<]*)"}},
       // {"key": "s3.secret-key", "value": "abc"}
-      {"(?i)(" SECRET_NAME R"(\\?["'],?\s*\\?"?value\\?"?\s*[=:]\s*))" QUOTED},
+      {{"value"}, {"(?i)(" SECRET_NAME R"(\\?["'],?\s*\\?"?value\\?"?\s*[=:]\s*))" QUOTED}},
       // IDENTIFIED BY 'abc', IDENTIFIED WITH sha256_password AS 'abc', CREATE ROLE app PASSWORD 'abc'
-      {R"((?i)(\bidentified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?|\bpassword\s+))" QUOTED},
+      {{"password", "identified"},
+       {R"((?i)(\bidentified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?|\bpassword\s+))" QUOTED}},
       // IDENTIFIED BY abc, but not "a job is identified by its id"
-      {R"((\bIDENTIFIED BY (?:PASSWORD )?)[^\s;]+)"},
+      {{"identified by"}, {R"((\bIDENTIFIED BY (?:PASSWORD )?)[^\s;]+)"}},
       // password%3Dabc%26ssl%3Dtrue, %22password%22%3A%22abc%22
-      {"(?i)(" SECRET_NAME R"((?:%(?:25)?2[27])?%(?:25)?3[ad])(?:[^\s&%]|%[^2\s]|%2[^6\s])+)"},
+      {{"%"}, {"(?i)(" SECRET_NAME R"((?:%(?:25)?2[27])?%(?:25)?3[ad])(?:[^\s&%]|%[^2\s]|%2[^6\s])+)"}},
       // jdbc%3Amysql%3A%2F%2Fapp%3Aabc%40db
-      {R"((?i)(%3a%2f%2f)[^\s&]+%40)", R"(\1***%40)"},
+      {{"%3a%2f%2f"}, {R"((?i)(%3a%2f%2f)[^\s&]+%40)"}, R"(\1***%40)"},
       // Loading configuration property: s3.access-key, abc
-      {R"((?i)(property: [\w.-]*)" SECRET_NAME R"(, )\S.*)"},
+      {{"property: "}, {R"((?i)(property: [\w.-]*)" SECRET_NAME R"(, )\S.*)"}},
       // -Ds3.secret-key=abc, ?password=abc&ssl=true, 'password' = 'a b', PASSWORD => abc
-      {"(?i)(" SECRET_NAME R"(\\?["']?\s*(?:=>|=&gt;|:=|=)\s*)(?:)" QUOTED R"(|[^\s&;=][^\s&;]*))"},
+      {{"="}, {"(?i)(" SECRET_NAME R"(\\?["']?\s*(?:=>|=&gt;|:=|=)\s*)(?:)" QUOTED R"(|[^\s&;=][^\s&;]*))"}},
       // ?key=abc, fs.azure.account.key.shop.blob.core.windows.net=abc
-      {R"((?i)([?&]key=|account\.key\.[\w.-]+\s*[=:]\s*)[^\s&;]+)"},
+      {{"key"}, {R"((?i)([?&]key=|account\.key\.[\w.-]+\s*[=:]\s*)[^\s&;]+)"}},
       // "password": "a b", s3.secret-key: abc
-      {"(?i)(" SECRET_NAME R"(\\?["']?\s*:\s*)(?:)" QUOTED R"(|[^\s=]\S*))"},
+      {{":"}, {"(?i)(" SECRET_NAME R"(\\?["']?\s*:\s*)(?:)" QUOTED R"(|[^\s=]\S*))"}},
       // --password abc
-      {R"((?i)((?:^|\s)--[\w.-]*)" SECRET_NAME R"(\s+)(?:)" QUOTED R"(|[^\s-]\S*))"},
+      {{"--"}, {R"((?i)((?:^|\s)--[\w.-]*)" SECRET_NAME R"(\s+)(?:)" QUOTED R"(|[^\s-]\S*))"}},
       // AKIAIOSFODNN7EXAMPLE
-      {R"(()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b)"},
+      {{"akia", "asia"}, {R"(()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b)"}},
       // eyJhbGciOiJub25lIn0.eyJzdWIiOiJqb2UifQ.c2ln
-      {R"(()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"},
+      {{"eyj"}, {R"(()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"}},
   }};
   return all;
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+using scan::contains;
+
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(scan::is_upper(c) ? c | 0x20 : c);
+  return lower;
 }
 
 bool names_a_secret(std::string_view text) {
   constexpr std::array<std::string_view, 12> kWords{"pass",       "pwd",  "secret", "token",
                                                     "credential", "sig",  "auth",   "cookie",
                                                     "key",        "info", "bearer", "identified"};
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(c | 0x20);
+  const std::string lower = in_lower_case(text);
   return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(lower, word); });
 }
 
@@ -83,8 +93,8 @@ bool is_secret_name(const std::string& name) {
 }
 
 bool may_hold_credentials(std::string_view text) {
-  const bool may_assign = std::ranges::any_of(
-      text, [](char c) { return c == '=' || c == ':' || c == ' ' || c == '>' || c == '%'; });
+  const bool may_assign =
+      any_byte(text, [](auto c) { return c == '=' || c == ':' || c == ' ' || c == '>' || c == '%'; });
   return (may_assign && (contains(text, "@") || contains(text, "%40") || names_a_secret(text))) ||
          contains(text, "AKIA") || contains(text, "ASIA") || contains(text, "eyJ");
 }
@@ -103,7 +113,11 @@ std::string mask_credentials(std::string text) {
                                  RE2::GlobalReplace(&text, prose, parted) +
                                  RE2::GlobalReplace(&text, flink_user, parted) >
                              0;
-  for (const Mask& mask : masks()) RE2::GlobalReplace(&text, mask.pattern, mask.rewrite);
+  const std::string lower = in_lower_case(text);
+  const auto is_there = [&](std::string_view clue) { return !clue.empty() && contains(lower, clue); };
+  for (const Mask& mask : masks()) {
+    if (std::ranges::any_of(mask.clues, is_there)) RE2::GlobalReplace(&text, *mask.pattern, mask.rewrite);
+  }
   if (stepped_aside) {
     static const RE2 aside{std::string(kAside)};
     RE2::GlobalReplace(&text, aside, "");

@@ -125,8 +125,11 @@ void Sanitizer::clean(Diagnosis& diagnosis, Sentences sentences) {
 
 void Sanitizer::clean(StackView& stacks) {
   if (!stacks.symbols) return;
-  for (ViewThread& thread : stacks.threads)
-    for_each_string(thread, [this](std::string_view, std::string& text) { text = cleaned(text); });
+  for (ViewThread& thread : stacks.threads) {
+    for_each_string(thread, [this](std::string_view, std::string& text) {
+      if (redactor_ || may_hold_credentials(text)) text = cleaned(text);
+    });
+  }
 
   // In the order of names, because ids differ from run to run and stand-ins must not.
   const Symbols& symbols = *stacks.symbols;

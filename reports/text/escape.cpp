@@ -5,11 +5,13 @@
 
 #include <algorithm>
 
+#include "parsers/model/byte_search.h"
+
 namespace tmprof {
 namespace {
 
 bool is_plain_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  return !any_byte(text, [](auto c) { return c < ' ' || c > '~'; });
 }
 
 bool is_unsafe(char32_t c) {
@@ -43,14 +45,12 @@ std::string printable(std::string_view text) {
 }
 
 void append_xml(std::string& out, std::string_view text) {
-  const auto is_ordinary = [](char c) {
-    return c > '>' ? c <= '~' : c >= '(' ? c != '<' && c != '>' : c == ' ' || c == '$';
-  };
-  if (std::ranges::all_of(text, is_ordinary)) {
-    out += text;
-    return;
-  }
-  for (const char c : printable(text)) {
+  const std::size_t ordinary = count_until(text, [](auto c) {
+    return c < ' ' || c > '~' || c == '&' || c == '<' || c == '>' || c == '"' || c == '\'';
+  });
+  out += text.substr(0, ordinary);
+  if (ordinary == text.size()) return;
+  for (const char c : printable(text.substr(ordinary))) {
     switch (c) {
       case '&':
         out += "&amp;";
@@ -93,10 +93,10 @@ void append_json_string(std::string& out, std::string_view text) {
     }
   };
   out += '"';
-  const auto is_ordinary = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<' && c != ']';
+  const auto is_special = [](auto c) {
+    return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == ']';
   };
-  if (std::ranges::all_of(text, is_ordinary)) {
+  if (!any_byte(text, is_special)) {
     out += text;
   } else if (is_plain_ascii(text)) {
     std::ranges::for_each(text, append);
@@ -114,6 +114,7 @@ std::size_t display_width(std::string_view text) {
 
 std::string shorten(std::string_view text, std::size_t columns) {
   if (display_width(text) <= columns) return std::string(text);
+  if (is_plain_ascii(text)) return std::string(text.substr(0, std::max<std::size_t>(columns, 1) - 1)) + "…";
   std::string out;
   std::size_t used = 1;
   for (const char32_t c : decode(text)) {
