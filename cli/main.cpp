@@ -1,5 +1,6 @@
 // The list of commands, and how their errors reach the user.
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
@@ -132,6 +133,12 @@ ExitCode run_command_line(int argc, const char* const* argv) {
 }  // namespace tmprof
 
 int main(int argc, char** argv) {
+#ifdef M_TRIM_THRESHOLD
+  // Memory that glibc gives back to the kernel costs a page fault for each 4 KiB when it is needed again.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_TOP_PAD, 1 << 20);
+#endif
   try {
     return static_cast<int>(tmprof::run_command_line(argc, argv));
   } catch (const std::bad_alloc&) {

@@ -15,15 +15,20 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
-find_library(CSV_LIBRARY csv REQUIRED)
-
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(absl_time REQUIRED IMPORTED_TARGET absl_time)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Loading these as a dozen shared libraries takes a twentieth of a small report's time. Those above stay shared, so
+# that the system's security updates reach them.
+block(SCOPE_FOR VARIABLES)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  find_library(CSV_LIBRARY csv REQUIRED)
+  pkg_check_modules(absl_time REQUIRED IMPORTED_TARGET absl_time)
+  pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+  pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+endblock()
 
 if(TMPROF_STATIC)
   # What the formats and filters in use need.

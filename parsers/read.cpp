@@ -112,10 +112,11 @@ Evidence read_files(const std::vector<File>& files, std::string_view root_name, 
   Progress progress(files, options);
   Gatherer gatherer(evidence);
   BombGuard guard;
-  Crew(options.threads, *evidence.symbols).run(files.size(), [&](std::size_t index, Worker& worker) {
+  const auto read_file = [&](std::size_t index, Worker& worker) {
     const File& file = files[index];
     unwrap_and_read([&] { return progress.watch(file.open()); }, guard, gatherer.begin(index, file), worker);
-  });
+  };
+  Crew(options.threads, *evidence.symbols).run(files.size(), read_file, options.meanwhile);
   gatherer.finish();
 
   drop_copied_files(evidence);

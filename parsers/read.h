@@ -17,6 +17,8 @@ struct ReadOptions {
   std::vector<std::filesystem::path> excluded;
   // Bytes read and bytes expected (0 if unknown). Called from one thread at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> on_progress;
+  // Run by one of several threads before it joins the reading; not at all if there is only one.
+  std::function<void()> meanwhile;
 };
 
 // Reads folders, files, archives and `-` (stdin). Bad input never throws: what cannot be read becomes a

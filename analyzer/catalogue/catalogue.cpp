@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "embedded/catalogue_files.h"
+#include "parsers/text/strict_json.h"
 
 namespace tmprof {
 namespace {
@@ -52,7 +53,7 @@ CatalogueEntry read_entry(const Json& json) {
 Catalogue read_catalogue() {
   Catalogue all;
   for (const auto& [path, text] : embedded::catalogue_files()) {
-    const Json file = Json::parse(text);
+    const Json file = parse_strict_json(text);
     read_table(file, "keys", all.keys, read_key);
     read_table(file, "phrases", all.phrases, read_sentences);
     read_table(file, "findings", all.entries, read_entry);
@@ -63,8 +64,8 @@ Catalogue read_catalogue() {
 }  // namespace
 
 const Catalogue& catalogue() {
-  static const Catalogue kCatalogue = read_catalogue();
-  return kCatalogue;
+  static const auto* const kCatalogue = new Catalogue(read_catalogue());  // never freed: that takes time
+  return *kCatalogue;
 }
 
 std::vector<std::string> key_spellings(std::string_view key) {

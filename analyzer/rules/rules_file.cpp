@@ -11,6 +11,7 @@
 
 #include "analyzer/catalogue/catalogue.h"
 #include "parsers/model/symbols.h"
+#include "parsers/text/strict_json.h"
 
 namespace tmprof {
 namespace {
@@ -184,8 +185,8 @@ Json parse_json(std::string_view text, std::string_view origin, Checks checks) {
     return true;
   };
   try {
-    return Json::parse(text, checks == Checks::All ? limit_depth : nullptr, /*allow_exceptions=*/true,
-                       /*ignore_comments=*/true);
+    if (checks != Checks::All) return parse_strict_json(text);
+    return Json::parse(text, limit_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     // [json.exception.parse_error.101] parse error at line 3, column 7: syntax error ...
     const std::string_view message = error.what();

@@ -9,7 +9,6 @@
 #include "analyzer/catalogue/catalogue.h"
 #include "cli/io/output.h"
 #include "cli/io/terminal.h"
-#include "parsers/model/parallel.h"
 #include "parsers/read.h"
 #include "reports/flame/flame_files.h"
 #include "reports/privacy/sanitize.h"
@@ -112,13 +111,18 @@ unsigned default_thread_count() {
 
 const RuleBook& IncidentOptions::rules() const {
   if (extended_rules) return *extended_rules;
-  static const RuleBook built_in = RuleBook::built_in();
-  return built_in;
+  static const auto* const built_in = new RuleBook(RuleBook::built_in());  // never freed: that takes time
+  return *built_in;
 }
 
 Evidence read_evidence(const Paths& inputs, const IncidentOptions& options, const Paths& excluded) {
   ProgressBar progress("Reading", ProgressBar::Unit::Bytes);
   ReadOptions reading{.threads = options.threads, .excluded = excluded};
+  // Parsing the built-in rules and the catalogue is a fifth of a small report's time.
+  reading.meanwhile = [&options] {
+    options.rules();
+    catalogue();
+  };
   if (!options.quiet) {
     reading.on_progress = [&progress](std::uint64_t done, std::uint64_t total) {
       progress.update(done, total);
@@ -148,16 +152,10 @@ Diagnosis report_incident(const Paths& inputs, const fs::path& folder, const Inc
   const bool holds_inputs = std::ranges::any_of(
       inputs, [&](const fs::path& input) { return input != "-" && is_within(input, folder); });
   if (!holds_inputs && !options.quiet) warn_of_unread_files(inputs, folder);
-  // Parsing the built-in rules, catalogue and masks is a fifth of a small report's time.
-  const std::future<void> built_in_data = start_aside(options.threads, [&] {
-    options.rules();
-    catalogue();
-    mask_credentials("password=");
-  });
-  Sanitizer sanitizer = options.sanitizer();
   Diagnosis diagnosis = [&] {
     const Evidence evidence =
         read_evidence(inputs, options, holds_inputs ? earlier_report(folder) : Paths{folder});
+    Sanitizer sanitizer = options.sanitizer();  // not before, since it needs the rules
     return diagnose(evidence, options.rules(), options.analysis, sanitizer);
   }();
   if (!options.quiet) print_warnings(diagnosis.warnings);

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <exception>
-#include <future>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -13,6 +13,9 @@
 #include <vector>
 
 namespace tmprof {
+
+// Throws std::system_error if no thread can be had.
+std::jthread start_on_another_core(std::function<void()> work);
 
 // Calls work(index) for each index below `count`, on up to `threads` threads of which the caller's is one,
 // and hands the results to take(result) in the order of their indices. on_done(number) follows each piece of
@@ -53,7 +56,8 @@ void run_in_order(std::size_t count, unsigned threads, const Work& work, const T
   {
     std::vector<std::jthread> others;
     try {
-      while (others.size() + 1 < std::min<std::size_t>(threads, count)) others.emplace_back(worker);
+      while (others.size() + 1 < std::min<std::size_t>(threads, count))
+        others.push_back(start_on_another_core(worker));
     } catch (const std::system_error&) {
       // The threads that did start share the work.
     }
@@ -71,14 +75,6 @@ void for_each_index(std::size_t count, unsigned threads, const Work& work) {
     return index;
   };
   run_in_order(count, threads, give_index, ignore, ignore);
-}
-
-// Starts `work` on a thread of its own if `threads` allows one and it can be had. Otherwise it runs when its
-// result is asked for, if ever.
-template <class Work>
-auto start_aside(unsigned threads, Work work) {
-  return std::async(threads > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                    std::move(work));
 }
 
 }  // namespace tmprof

@@ -23,9 +23,13 @@ unsigned affordable_threads(unsigned wanted) {
 
 Crew::Crew(unsigned threads, Symbols& symbols) : threads_(affordable_threads(threads)), symbols_(symbols) {}
 
-void Crew::run(std::size_t files, const std::function<void(std::size_t, Worker&)>& read_file) {
+void Crew::run(std::size_t files, const std::function<void(std::size_t, Worker&)>& read_file,
+               const std::function<void()>& meanwhile) {
   files_ = files;
-  for_each_index(threads_, threads_, [&](std::size_t) { work(read_file); });
+  for_each_index(threads_, threads_, [&](std::size_t thread) {
+    if (thread == 1 && meanwhile) meanwhile();
+    work(read_file);
+  });
 }
 
 bool Crew::has_idle_worker() {

@@ -10,6 +10,7 @@
 #include "parsers/model/limits.h"
 #include "parsers/model/utf8.h"
 #include "parsers/text/scan.h"
+#include "parsers/text/strict_json.h"
 
 namespace tmprof {
 namespace {
@@ -120,7 +121,7 @@ JsonDocument parse_json(std::string_view text) {
   JsonDocument document{.size = extent.size, .damage = extent.damage, .damage_at = extent.whole};
   const std::string whole = valid_utf8(closed(text, extent));
   try {
-    document.value = std::make_shared<nlohmann::json>(nlohmann::json::parse(whole));
+    document.value = std::make_shared<nlohmann::json>(parse_strict_json(whole));
   } catch (const nlohmann::json::parse_error& error) {
     document.damage = "the JSON is damaged";
     document.damage_at = std::min(error.byte, extent.size);

@@ -1,0 +1,12 @@
+// The library's parser, in a file of its own so that it can be built for speed: see parsers/CMakeLists.txt.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+namespace tmprof {
+
+// Throws the library's exceptions.
+nlohmann::json parse_strict_json(std::string_view text);
+
+}  // namespace tmprof
