@@ -1,4 +1,4 @@
-// The library's parser, in a file of its own so that it can be built for speed: see parsers/CMakeLists.txt.
+// The library's parser for every layer, as this one builds it for speed: see parsers/CMakeLists.txt.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
