@@ -53,13 +53,15 @@ bool MergedStacks::has_function(std::size_t side, const Node& node) const {
 class MergedStacks::SideWalker {
  public:
   SideWalker(MergedStacks& tree, const Side& side, std::size_t index) : tree_(tree), view_(side.view) {
+    for (std::size_t frame = 0; frame < view_.symbols->frame_count(); ++frame)
+      names_.push_back(name_of(static_cast<FrameId>(frame)));
     std::vector<std::uint32_t> group_of(view_.threads.size());
     for (std::size_t thread = 0; thread < side.groups.size(); ++thread)
       group_of[thread] = tree.child(0, tree.intern(side.groups[thread], false, {}));
     for (const ViewSample& sample : side.set.samples) {
       tree.group_samples_[group_of[sample.thread]][index] += sample.weight;
       if (sample.idle || sample.weight == 0) continue;
-      at_work_[group_of[sample.thread]].push_back(&sample);
+      at_work_[group_of[sample.thread]].push_back({sample.stack, sample.weight});
       total_ += sample.weight;
     }
   }
@@ -83,19 +85,23 @@ class MergedStacks::SideWalker {
     std::vector<StackId> unmet;
     for (const auto& [group, samples] : at_work_) {
       calls.assign(1, {});
-      for (const ViewSample* sample : samples) {
-        StackId stack = sample->stack;
+      for (const Sample& sample : samples) {
+        if (constexpr int kAhead = 8; &samples.back() - &sample >= kAhead) {
+          symbols.prefetch((&sample)[kAhead].stack);
+          __builtin_prefetch(&places[index_of((&sample)[kAhead].stack)]);
+        }
+        StackId stack = sample.stack;
         for (; stack != StackId::Empty && places[index_of(stack)] <= earlier; stack = symbols.caller(stack))
           unmet.push_back(stack);
         std::uint32_t call = stack == StackId::Empty ? 0 : places[index_of(stack)] - earlier - 1;
         for (; !unmet.empty(); unmet.pop_back()) {
-          if (const std::uint32_t name = name_of(symbols.leaf(unmet.back())); name != kLeftOut) {
+          if (const std::uint32_t name = names_[index_of(symbols.leaf(unmet.back()))]; name != kLeftOut) {
             calls.push_back({call, name});
             call = calls.size() - 1;
           }
           places[index_of(unmet.back())] = earlier + 1 + call;
         }
-        calls[call].samples += sample->weight;
+        calls[call].samples += sample.weight;
       }
       for (std::size_t i = calls.size() - 1; i > 0; --i) calls[calls[i].caller].samples += calls[i].samples;
       visit(group, calls);
@@ -106,21 +112,23 @@ class MergedStacks::SideWalker {
  private:
   static constexpr std::uint32_t kLeftOut = UINT32_MAX;
 
+  struct Sample {
+    StackId stack;
+    std::uint64_t weight;
+  };
+
   std::uint32_t name_of(FrameId frame) {
-    std::uint32_t& name = names_[index_of(frame)];
-    if (name != 0) return name;
     const std::string_view function = view_.symbols->name(view_.symbols->frame(frame).function);
-    if (starts_threads(function)) return name = kLeftOut;
+    if (starts_threads(function)) return kLeftOut;
     const std::string stable = stable_function_name(function);
     const bool is_same = stable == function;
-    return name = tree_.intern(is_same ? function : stable, is_same, view_.owners[index_of(frame)]);
+    return tree_.intern(is_same ? function : stable, is_same, view_.owners[index_of(frame)]);
   }
 
   MergedStacks& tree_;
   const StackView& view_;
-  std::vector<std::uint32_t> names_ =
-      std::vector<std::uint32_t>(view_.symbols->frame_count());  // 0 until needed
-  std::map<std::uint32_t, std::vector<const ViewSample*>> at_work_;
+  std::vector<std::uint32_t> names_;  // by FrameId
+  std::map<std::uint32_t, std::vector<Sample>> at_work_;
   std::uint64_t total_ = 0;
 };
 
@@ -135,8 +143,7 @@ MergedStacks::MergedStacks(const std::array<Side, 2>& sides, double least_share)
   using Calls = std::vector<SideWalker::Call>;
   std::vector<std::uint64_t> paths;  // of one group's calls
   for (const std::size_t side : {kBefore, kAfter}) {
-    std::vector<std::uint32_t> met_in(sides[kBefore].view.owners.size() + sides[kAfter].view.owners.size() +
-                                      names_.size());
+    std::vector<std::uint32_t> met_in(names_.size());
     walkers[side].walk([&](std::uint32_t group, const Calls& calls) {
       paths.assign(1, group);
       for (const auto& [caller, name, samples] : std::span(calls).subspan(1)) {

@@ -36,18 +36,20 @@ class Case:
     peers: tuple[str, ...] = ()
     yardstick: str = "md5sum {input}"
     max_seconds: float | None = None  # at scale 1
+    unpacked: "Case | None" = None  # reading this is the yardstick if it takes longer
 
 
 FOLDER_SUM = "find {input} -type f -exec cat {{}} + | md5sum"
 JFR_PEERS = ("jfr summary {input}", "jfrconv {input} {scratch}/flame.html")
 DIFF = "diff {input} {input} -o {scratch}/diff"
 BATCH = "batch {input}/* -o $(mktemp -d -p {scratch})"
+FLEET = Case("fleet", inputs.fleet, REPORT, 0.8, 200, yardstick=FOLDER_SUM)
 CASES = (
     Case("flight.jfr", inputs.flight_recording, REPORT, 1.5, 150, JFR_PEERS),
     Case("one-chunk.jfr", inputs.one_chunk, REPORT, 1.5, 150, JFR_PEERS),
     Case("jobmanager.log", inputs.crash_loop, REPORT, 1.0, 100),
     Case("scrapes", inputs.scrapes, REPORT, 1.0, 100, yardstick=FOLDER_SUM),
-    Case("fleet", inputs.fleet, REPORT, 0.8, 200, yardstick=FOLDER_SUM),
+    FLEET,
     Case("gc-legacy.log", inputs.gc_log("gc-pressure", r"\[GC pause"), REPORT, 0.6, 50, GC_PEERS),
     Case("gc-unified.log", inputs.gc_log("regex", "gc,start.*Pause Young"), REPORT, 0.5, 50, GC_PEERS),
     Case("big.collapsed", inputs.collapsed, FLAME, 0.5, 100, FLAME_PEERS),
@@ -57,8 +59,8 @@ CASES = (
     Case("distinct.collapsed", inputs.distinct_stacks, REPORT, max_mib=233, max_seconds=1.8),
     Case("distinct-diff.collapsed", inputs.distinct_stacks, DIFF, max_mib=366, max_seconds=4.9),
     Case("wide-job", inputs.wide_job, REPORT, max_mib=200, yardstick=FOLDER_SUM, max_seconds=2),
-    Case("fleet.tar.gz", inputs.packed("gzip"), REPORT, yardstick="gzip -dc {input}"),
-    Case("fleet.tar.zst", inputs.packed("zstd"), REPORT, yardstick="zstd -dc {input}"),
+    Case("fleet.tar.gz", inputs.packed("gzip"), REPORT, 1.2, yardstick="gzip -dc {input}", unpacked=FLEET),
+    Case("fleet.tar.zst", inputs.packed("zstd"), REPORT, 1.2, yardstick="zstd -dc {input}", unpacked=FLEET),
     Case("incident", inputs.one_incident, REPORT, yardstick=FOLDER_SUM, max_seconds=0.05),
     Case("incidents", inputs.many_incidents, BATCH, yardstick=FOLDER_SUM, max_seconds=15),
 )
@@ -118,13 +120,18 @@ def megabytes(path: Path) -> float:
 def bench(case: Case, path: Path, args: argparse.Namespace, scratch: Path) -> bool:
     """Prints the case's row, and returns whether it met its targets."""
 
-    def filled(template: str) -> str:
-        return template.format(input=shlex.quote(str(path)), scratch=shlex.quote(str(scratch)))
+    def filled(template: str, subject: Path = path) -> str:
+        return template.format(input=shlex.quote(str(subject)), scratch=shlex.quote(str(scratch)))
 
-    own = f"{shlex.quote(str(args.tmprof))} {filled(case.command)}"
-    commands = [filled(case.yardstick), f"{own} -j {args.threads}", f"{own} -j 1"]
-    measure(commands[:2], 1, scratch)  # warms the page cache
-    yardstick, many, one = measure(commands, args.runs, scratch)
+    def own(threads: int, subject: Path = path) -> str:
+        return f"{shlex.quote(str(args.tmprof))} {filled(case.command, subject)} -j {threads}"
+
+    commands = [own(1), own(args.threads), filled(case.yardstick)]
+    if case.unpacked:
+        commands.append(own(args.threads, input_of(case.unpacked, path.parent, args.scale)))
+    measure(commands[1:], 1, scratch)  # warms the page cache
+    one, many, *yardsticks = measure(commands, args.runs, scratch)
+    yardstick = max(yardsticks, key=lambda timing: timing.seconds)
     ratio = many.seconds / yardstick.seconds
     # Amdahl's law, solved for the share that more threads do not shorten.
     serial = (args.threads * many.seconds / one.seconds - 1) / (args.threads - 1)

@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <atomic>
 #include <numeric>
 #include <stdexcept>
@@ -58,6 +60,14 @@ TEST_CASE("batch: results arrive in order, and a failure stops the work") {
   };
   CHECK_THROWS_WITH(run_in_order(expected.size(), 4, fail_early, take, ignore), "the disk is full");
   CHECK(calls < expected.size());
+}
+
+TEST_CASE("a thread that starts on another core may then run on every core") {
+  cpu_set_t own, its;
+  REQUIRE(sched_getaffinity(0, sizeof own, &own) == 0);
+  CPU_ZERO(&its);
+  start_on_another_core([&] { sched_getaffinity(0, sizeof its, &its); }).join();
+  CHECK(CPU_EQUAL(&own, &its));
 }
 
 TEST_CASE("batch: no cell of the CSV is a formula") {

@@ -55,6 +55,7 @@ TEST_CASE("credentials are masked") {
     INFO(text);
     CHECK_THAT(mask_credentials(text), !ContainsSubstring("hunter2"));
   }
+  CHECK(mask_credentials("id AKIAIOSFODNN7EXAMPLE, ASIAIOSFODNN7EXAMPLE") == "id ***, ***");
   CHECK(mask_credentials("x://db/a?password=b&ssl=true") == "x://db/a?password=***&ssl=true");
 }
 
