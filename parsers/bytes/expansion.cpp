@@ -13,8 +13,10 @@ constexpr std::uint64_t kLeastFreeExpansion = 256 * limits::kKiB;
 // The lines are counted in a part of the bytes, since this is on the one thread that unpacks.
 std::uint64_t cost_of(const char* bytes, std::size_t size) {
   constexpr std::size_t kPart = 16;
-  return std::max<std::uint64_t>(size,
-                                 kPart * limits::kLineCost * std::count(bytes, bytes + size / kPart, '\n'));
+  std::uint64_t lines = 0;
+  for (std::string_view rest(bytes, size / kPart); const std::size_t line = rest.find('\n') + 1; ++lines)
+    rest.remove_prefix(line);
+  return std::max<std::uint64_t>(size, kPart * limits::kLineCost * lines);
 }
 
 }  // namespace

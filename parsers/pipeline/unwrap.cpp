@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <utility>
 
 #include "parsers/bytes/archive.h"
 #include "parsers/bytes/decompress.h"
@@ -86,18 +87,16 @@ class Unwrapper {
   // A small plain member goes to another worker, while this one unpacks the next.
   void read_member(Input& content, FileOutput& out, int depth) {
     constexpr std::size_t kSmall = 2 * limits::kMiB;
-    if (worker_.crew.size() > 1 && !decompressor_for(content) && !is_archive(content)) {
-      const std::string_view bytes = content.peek(kSmall);
-      const auto read_copy = [&out, shared = outputs_](const std::string& copy, Worker& helper) {
-        Input input(memory_source(copy));
-        guarded(out, [&] { read_content(input, out, helper); });
-      };
-      if (bytes.size() < kSmall && content.failure().empty() &&
-          worker_.crew.offer(std::bind_front(read_copy, std::string(bytes)))) {
-        return;
-      }
+    if (worker_.crew.size() == 1 || decompressor_for(content) || is_archive(content) ||
+        content.peek(kSmall).size() == kSmall || !content.failure().empty()) {
+      return read(content, out, depth);
     }
-    read(content, out, depth);
+    // All its bytes are at hand, so it no longer needs the archive.
+    const auto whole = std::make_shared<Input>(std::exchange(content, Input(memory_source({}))));
+    const Crew::Task task = [&out, shared = outputs_, whole](Worker& reader) {
+      guarded(out, [&] { read_content(*whole, out, reader); });
+    };
+    if (!worker_.crew.offer(task)) task(worker_);
   }
 
   ExpansionBudget budget_;
