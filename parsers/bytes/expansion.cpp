@@ -14,8 +14,8 @@ constexpr std::uint64_t kLeastFreeExpansion = 256 * limits::kKiB;
 std::uint64_t cost_of(const char* bytes, std::size_t size) {
   constexpr std::size_t kPart = 16;
   std::uint64_t lines = 0;
-  for (std::string_view rest(bytes, size / kPart); const std::size_t line = rest.find('\n') + 1; ++lines)
-    rest.remove_prefix(line);
+  const std::string_view part(bytes, size / kPart);
+  for (std::size_t at = part.find('\n'); at != std::string_view::npos; at = part.find('\n', at + 1)) ++lines;
   return std::max<std::uint64_t>(size, kPart * limits::kLineCost * lines);
 }
 

@@ -102,11 +102,11 @@ inline std::string_view take_line(std::string_view& text) {
   return value;
 }
 
-// Their values, and -1 for other bytes. In an address, a branch between letters and digits is a coin toss.
+// Their values, and 255 for other bytes. In an address, a branch between letters and digits is a coin toss.
 inline constexpr auto kHexDigits = [] {
-  std::array<std::int8_t, 256> values{};
-  values.fill(-1);
-  for (std::int8_t i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+  std::array<std::uint8_t, 256> values{};
+  values.fill(UINT8_MAX);
+  for (std::uint8_t i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
   return values;
 }();
 
@@ -117,8 +117,8 @@ inline constexpr auto kHexDigits = [] {
   std::uint64_t value = 0;
   std::size_t size = 0;
   for (; size < rest.size(); ++size) {
-    const int digit = kHexDigits[static_cast<unsigned char>(rest[size])];
-    if (digit < 0) break;
+    const unsigned digit = kHexDigits[static_cast<unsigned char>(rest[size])];
+    if (digit > 15) break;
     value = value * 16 + digit;
   }
   if (size == 0 || size > 16) return std::nullopt;

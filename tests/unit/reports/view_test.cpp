@@ -10,9 +10,9 @@ TEST_CASE("text cannot pass for a view's markup") {
   View view;
   view.html("first", {"<i>"}).html("none", {}).text("name", forged);
   view.add("items").html("cell", {"<td>"});
-  CHECK(std::move(view)
-            .render("{{{first}}}7{{name}}{{#none}}x{{/none}}{{#items}}{{{cell}}}{{{first}}}{{/items}}")
-            .text == R"(<i>7\x010\x01&lt;b&gt;<td><i>)");
+  const Markup page = std::move(view).render(
+      "{{{first}}}7{{name}}{{#none}}x{{/none}}{{#items}}{{{cell}}}{{{first}}}{{/items}}");
+  CHECK(page.text == R"(<i>7\x010\x01&lt;b&gt;<td><i>)");
 }
 
 TEST_CASE("decimals are rounded, and keep their zeros") {
