@@ -70,6 +70,7 @@ class MergedStacks::SideWalker {
 
   struct Call {
     std::uint32_t caller = 0, name = 0;
+    std::uint64_t path = 0;     // a hash of its group and of the names down to its own
     std::uint64_t samples = 0;  // with those of its callees
   };
 
@@ -84,7 +85,7 @@ class MergedStacks::SideWalker {
     std::vector<Call> calls;
     std::vector<StackId> unmet;
     for (const auto& [group, samples] : at_work_) {
-      calls.assign(1, {});
+      calls.assign(1, {.path = group});
       for (const Sample& sample : samples) {
         if (constexpr int kAhead = 8; &samples.back() - &sample >= kAhead) {
           symbols.prefetch((&sample)[kAhead].stack);
@@ -96,7 +97,7 @@ class MergedStacks::SideWalker {
         std::uint32_t call = stack == StackId::Empty ? 0 : places[index_of(stack)] - earlier - 1;
         for (; !unmet.empty(); unmet.pop_back()) {
           if (const std::uint32_t name = names_[index_of(symbols.leaf(unmet.back()))]; name != kLeftOut) {
-            calls.push_back({call, name});
+            calls.push_back({call, name, hash_pair(calls[call].path, name)});
             call = calls.size() - 1;
           }
           places[index_of(unmet.back())] = earlier + 1 + call;
@@ -141,13 +142,11 @@ MergedStacks::MergedStacks(const std::array<Side, 2>& sides, double least_share)
   constexpr std::size_t kSlots = 1U << 16U;
   std::vector<Counts> slots(kSlots);
   using Calls = std::vector<SideWalker::Call>;
-  std::vector<std::uint64_t> paths;  // of one group's calls
   for (const std::size_t side : {kBefore, kAfter}) {
     std::vector<std::uint32_t> met_in(names_.size());
     walkers[side].walk([&](std::uint32_t group, const Calls& calls) {
-      paths.assign(1, group);
-      for (const auto& [caller, name, samples] : std::span(calls).subspan(1)) {
-        slots[paths.emplace_back(hash_pair(paths[caller], name)) % kSlots][side] += samples;
+      for (const auto& [caller, name, path, samples] : std::span(calls).subspan(1)) {
+        slots[path % kSlots][side] += samples;
         if (std::exchange(met_in[name], group + 1) != group + 1)
           functions_[side].push_back(function_key({.name = name, .group = group}));
       }
@@ -162,15 +161,13 @@ MergedStacks::MergedStacks(const std::array<Side, 2>& sides, double least_share)
     walkers[side].walk([&](std::uint32_t group, const Calls& calls) {
       constexpr std::uint32_t kPruned = UINT32_MAX;
       std::vector<std::uint32_t> node_of(calls.size(), kPruned);
-      paths.assign(calls.size(), group);
       nodes_[0].samples[side] += calls[0].samples;
       if (group != 0) nodes_[group].samples[side] += calls[0].samples;
       node_of[0] = group;
       for (std::size_t i = 1; i < calls.size(); ++i) {
-        const auto& [caller, name, samples] = calls[i];
+        const auto& [caller, name, path, samples] = calls[i];
         if (node_of[caller] == kPruned) continue;
-        paths[i] = hash_pair(paths[caller], name);
-        if (is_wide(slots[paths[i] % kSlots], kBefore) || is_wide(slots[paths[i] % kSlots], kAfter)) {
+        if (is_wide(slots[path % kSlots], kBefore) || is_wide(slots[path % kSlots], kAfter)) {
           node_of[i] = child(node_of[caller], name);
           nodes_[node_of[i]].samples[side] += samples;
         } else {

@@ -11,6 +11,7 @@
 #include <set>
 #include <span>
 
+#include "parsers/text/scan.h"
 #include "reports/privacy/credentials.h"
 #include "reports/text/escape.h"
 
@@ -70,9 +71,7 @@ std::string folder_name(std::string_view name) {
 class UniqueTexts {
  public:
   std::string claim(const std::string& text) {
-    std::string lower = text;
-    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    const std::size_t uses = ++uses_[lower];
+    const std::size_t uses = ++uses_[scan::lower_case(text)];
     return uses == 1 ? text : claim(fmt::format("{}-{}", text, uses));
   }
 

@@ -10,6 +10,7 @@
 #include "cli/io/output.h"
 #include "cli/io/terminal.h"
 #include "cli/options/incident_options.h"
+#include "parsers/text/scan.h"
 #include "reports/flame/collapsed.h"
 #include "reports/html/flame_panel.h"
 #include "reports/privacy/sanitize.h"
@@ -38,9 +39,8 @@ struct FlameArguments {
 };
 
 Format choose_format(const FlameArguments& arguments) {
-  std::string name =
-      arguments.format.empty() ? arguments.output.extension().string() : "." + arguments.format;
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string name = scan::lower_case(arguments.format.empty() ? arguments.output.extension().string()
+                                                                     : "." + arguments.format);
   if (name == ".svg" || (name.empty() && arguments.output.empty())) return Format::Svg;
   if (name == ".html" || name == ".htm") return Format::Html;
   if (name == ".collapsed" || name == ".folded") return Format::Collapsed;

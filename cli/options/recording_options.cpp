@@ -8,6 +8,7 @@
 #include <map>
 
 #include "collect/http/http_client.h"
+#include "parsers/text/scan.h"
 #include "reports/privacy/credentials.h"
 
 namespace tmprof {
@@ -20,7 +21,7 @@ std::optional<double> parse_quantity(const std::string& text, const std::map<std
   double number = 0;
   std::string unit;
   if (!RE2::FullMatch(text, R"((\d+(?:\.\d+)?) ?([A-Za-z]*))", &number, &unit)) return std::nullopt;
-  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
+  unit = scan::lower_case(unit);
   return units.contains(unit) ? std::optional(number * units.at(unit)) : std::nullopt;
 }
 

@@ -90,7 +90,6 @@ std::optional<std::vector<Token>> tokens_before_content(std::string_view line) {
     rest = trim_left(rest);
     // The frames of a trace on one line are not each other's prefix.
     if (starts(rest, "at ")) break;
-    tokens.reserve(kMostFields + 1);
     tokens.push_back(take_token(rest, kLeapYear));
   }
   if (!heading_at) return std::nullopt;

@@ -40,7 +40,7 @@ class Crew {
   // Calls `read_file` for each index below `files`, and returns when those calls and all tasks have ended.
   // Neither they nor the tasks may throw. A second thread, if there is one, first calls `meanwhile`.
   void run(std::size_t files, const std::function<void(std::size_t, Worker&)>& read_file,
-           const std::function<void()>& meanwhile = {});
+           const std::function<void()>& meanwhile);
 
   unsigned size() const { return threads_; }
   bool has_idle_worker();

@@ -21,10 +21,8 @@ struct Token {
   std::string stem, digits;
 };
 
-std::string canonical(std::string stem) {
-  for (char& c : stem) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c | 0x20);
-  }
+std::string canonical(std::string_view word) {
+  std::string stem = scan::lower_case(word);
   if (stem == "taskmanager" || stem == "taskexecutor" || stem == "taskmgr") return "tm";
   if (stem == "jobmanager" || stem == "standalonesession" || stem == "standalonejob") return "jm";
   return stem;
@@ -38,7 +36,7 @@ std::vector<Token> tokens_of(std::string_view name) {
     while (at < name.size() && is_word_byte(name[at])) ++at;
     std::size_t split = at;
     while (split > begin && scan::is_digit(name[split - 1])) --split;
-    Token token{begin, at, canonical(std::string(name.substr(begin, split - begin))),
+    Token token{begin, at, canonical(name.substr(begin, split - begin)),
                 std::string(name.substr(split, at - split))};
     if (token.stem == "manager" && !tokens.empty() &&
         (tokens.back().stem == "task" || tokens.back().stem == "job")) {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "parsers/text/search.h"
@@ -42,6 +43,13 @@ constexpr std::string_view trim_right(std::string_view text) {
 }
 
 constexpr std::string_view trim(std::string_view text) { return trim_left(trim_right(text)); }
+
+// Only ASCII letters change.
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(is_upper(c) ? c | 0x20 : c);
+  return lower;
+}
 
 // What comes before the first `mark`, or all of `text`.
 template <class Mark>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string_view>
@@ -22,12 +23,12 @@ void for_each_piece(std::string_view text, unsigned char separator, Use use) {
     for (std::size_t at = 0; at < text.size(); ++at) {
       if (is_separator(static_cast<unsigned char>(text[at]))) end_piece(at);
     }
-  }
-  for (std::size_t at = 0; text.size() >= 64 && at < text.size(); at += 64) {
-    const std::size_t from = std::min(at, text.size() - 64);
-    for (auto found = test_64_bytes(text.data() + from, is_separator) >> (at - from); found != 0;
-         found &= found - 1)
-      end_piece(at + std::countr_zero(found));
+  } else {
+    for (std::size_t at = 0; at < text.size(); at += 64) {
+      const std::size_t from = std::min(at, text.size() - 64);  // the last 64 overlap those before
+      std::uint64_t found = test_64_bytes(text.data() + from, is_separator) >> (at - from);
+      for (; found != 0; found &= found - 1) end_piece(at + std::countr_zero(found));
+    }
   }
   end_piece(text.size());
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/words/units.h"
+#include "parsers/text/scan.h"
 #include "reports/charts/task_charts.h"
 #include "reports/text/escape.h"
 
@@ -111,8 +112,7 @@ void draw_edge(Canvas& canvas, const Place& from, const Place& to, std::string_v
             curve(x2 - kColumnGap / 2, x2 - 6, label_y, y2);
   }
   canvas.path(data + "h6m-6 -4l6 4-6 4", colour::kGrey, R"(stroke-width="1.5")");
-  std::string label(ship_strategy);
-  std::ranges::transform(label, label.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string label = scan::lower_case(ship_strategy);
   canvas.text(to.x - kColumnGap / 2, label_y - 7, fit_text(label, kColumnGap),
               {.anchor = "middle", .faint = true});
 }

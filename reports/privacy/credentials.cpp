@@ -71,17 +71,11 @@ const auto& masks() {
 
 using scan::contains;
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(scan::is_upper(c) ? c | 0x20 : c);
-  return lower;
-}
-
 bool names_a_secret(std::string_view text) {
   constexpr std::array<std::string_view, 12> kWords{"pass",       "pwd",  "secret", "token",
                                                     "credential", "sig",  "auth",   "cookie",
                                                     "key",        "info", "bearer", "identified"};
-  const std::string lower = in_lower_case(text);
+  const std::string lower = scan::lower_case(text);
   return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(lower, word); });
 }
 
@@ -113,7 +107,7 @@ std::string mask_credentials(std::string text) {
                                  RE2::GlobalReplace(&text, prose, parted) +
                                  RE2::GlobalReplace(&text, flink_user, parted) >
                              0;
-  const std::string lower = in_lower_case(text);
+  const std::string lower = scan::lower_case(text);
   const auto is_there = [&](std::string_view clue) { return !clue.empty() && contains(lower, clue); };
   for (const Mask& mask : masks()) {
     if (std::ranges::any_of(mask.clues, is_there)) RE2::GlobalReplace(&text, *mask.pattern, mask.rewrite);

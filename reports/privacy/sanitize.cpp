@@ -77,6 +77,8 @@ Sanitizer::Sanitizer(Redaction redaction, const RuleBook& rules) {
   if (redaction == Redaction::Strict) pseudonyms_.emplace(rules);
 }
 
+bool Sanitizer::may_change(std::string_view text) const { return redactor_ || may_hold_credentials(text); }
+
 std::string Sanitizer::cleaned(std::string_view text) {
   std::string out = mask_credentials(std::string(text));
   if (redactor_ && !out.empty()) out = redactor_->redact(out);
@@ -114,7 +116,7 @@ void Sanitizer::clean(Diagnosis& diagnosis, Sentences sentences) {
     learn(diagnosis);
   }
   for_each_string(diagnosis, [&](std::string_view field, std::string& text) {
-    if ((!redactor_ && !may_hold_credentials(text)) || spared.contains(&text)) return;
+    if (!may_change(text) || spared.contains(&text)) return;
     text = field == "function"    ? cleaned_frame(text)
            : is_vocabulary(field) ? mask_credentials(text)
                                   : cleaned(text);
@@ -127,7 +129,7 @@ void Sanitizer::clean(StackView& stacks) {
   if (!stacks.symbols) return;
   for (ViewThread& thread : stacks.threads) {
     for_each_string(thread, [this](std::string_view, std::string& text) {
-      if (redactor_ || may_hold_credentials(text)) text = cleaned(text);
+      if (may_change(text)) text = cleaned(text);
     });
   }
 
@@ -137,7 +139,7 @@ void Sanitizer::clean(StackView& stacks) {
   for (std::size_t i = 0; i < symbols.frame_count(); ++i) {
     const Frame& frame = symbols.frame(static_cast<FrameId>(i));
     const std::string_view name = symbols.name(frame.function);
-    if (redactor_ || may_hold_credentials(name)) renamed.try_emplace(name);
+    if (may_change(name)) renamed.try_emplace(name);
     if (pseudonyms_) renamed.try_emplace(symbols.name(frame.file));
   }
   for (auto& [name, new_name] : renamed) new_name = cleaned_frame(name);

@@ -36,6 +36,8 @@ class Sanitizer {
   std::string cleaned(std::string_view text);
 
  private:
+  // Far quicker than cleaning it.
+  bool may_change(std::string_view text) const;
   void clean(StackView& stacks);
   std::string cleaned_frame(std::string_view frame);
 

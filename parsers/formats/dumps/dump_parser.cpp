@@ -22,6 +22,7 @@ std::optional<Timestamp> parse_date_line(std::string_view text) {
   if (text.size() > kSize && is_digit(text.back()) && text[text.size() - 3] == ':') {
     text.remove_prefix(text.size() - kSize);
   }
+  // Every stamped line of a legacy GC log comes by here, and reading its stamp would be wasted.
   const auto time = ends(text, "]") ? std::nullopt : take_timestamp(text);
   return text.empty() ? time : std::nullopt;
 }

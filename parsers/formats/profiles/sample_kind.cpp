@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 
 #include "parsers/text/scan.h"
 
@@ -197,11 +196,7 @@ SampleKind guess(const ProfileShape& shape, std::string_view name) {
   return share(shape.all.waiting) > 0.75 && shape.all.total >= 100 ? SampleKind::Wall : SampleKind::Cpu;
 }
 
-std::string lower_case_name(std::string_view path) {
-  std::string name(path.substr(path.rfind('/') + 1));
-  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return std::tolower(c); });
-  return name;
-}
+std::string lower_case_name(std::string_view path) { return lower_case(path.substr(path.rfind('/') + 1)); }
 
 }  // namespace
 
