@@ -26,6 +26,7 @@ struct AnalysisOptions {
   std::string job;  // the name or id of the only job to judge; empty for all
   // Applied to text from the input before it is put into a sentence. Unset: it is put in as it is.
   std::function<std::string(std::string_view)> mask;
+  unsigned threads = 1;  // the result is the same for any number
 };
 
 }  // namespace tmprof

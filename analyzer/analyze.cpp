@@ -13,6 +13,7 @@
 #include "analyzer/summary/view_builder.h"
 #include "analyzer/verdict/finding_writer.h"
 #include "analyzer/verdict/missing_evidence.h"
+#include "parsers/model/parallel.h"
 
 namespace tmprof {
 namespace {
@@ -40,13 +41,30 @@ void advise_capturing(const std::vector<MissingEvidence>& missing, Finding& find
   if (!commands.empty()) finding.actions = std::move(commands);
 }
 
+// The tables, charts and graphs that go through all samples. None has sentences: the mask takes one thread.
+void summarize(const Incident& incident, const Scope& scope, const Decision& decision, Diagnosis& diagnosis) {
+  const std::vector<bool> idle_stacks = find_idle_stacks(incident.classes);
+  const auto draw_over_time = [&] {
+    diagnosis.timeline = summarize_timeline(incident, scope, decision);
+    diagnosis.stacks = build_view(incident, scope, decision.faults, diagnosis.timeline, idle_stacks);
+  };
+  side_by_side(
+      incident.threads,
+      {draw_over_time, [&] { diagnosis.costs = measure_costs(incident, scope.tasks()); },
+       [&] { diagnosis.functions = summarize_functions(incident, scope, decision); },
+       [&] { diagnosis.tasks = summarize_tasks(incident, decision); },
+       [&] { diagnosis.thread_groups = group_threads(incident, ThreadFilter(incident, scope), idle_stacks); },
+       [&] { diagnosis.lock_chains = find_lock_chains(incident); },
+       [&] { diagnosis.series = chart_series(incident, decision); },
+       [&] { diagnosis.jvms = summarize_jvms(incident, decision); }});
+}
+
 }  // namespace
 
 Diagnosis analyze(const Evidence& evidence, const RuleBook& rules, const AnalysisOptions& options) {
   const Incident incident(evidence, rules, options);
   const Scope scope(incident, options.job);
   const Decision decision = decide(incident, scope);
-  const std::vector<bool> idle_stacks = find_idle_stacks(incident.classes);
   FindingWriter writer(incident, options);
   const Wording wording = writer.general_wording();
 
@@ -69,30 +87,22 @@ Diagnosis analyze(const Evidence& evidence, const RuleBook& rules, const Analysi
     summary.verdict->job = summary.name;
     summary.throughput = measure_throughput(incident, job, ruling.lead.finding.timing);
   }
-  diagnosis.tasks = summarize_tasks(incident, decision);
-  diagnosis.functions = summarize_functions(incident, scope, decision);
-  diagnosis.costs = measure_costs(incident, scope.tasks());
-  diagnosis.series = chart_series(incident, decision);
-  diagnosis.jvms = summarize_jvms(incident, decision);
+  summarize(incident, scope, decision, diagnosis);
   diagnosis.events = incident.history.events;
   diagnosis.captures = summarize_captures(incident);
   diagnosis.recording_costs = summarize_recording_costs(evidence);
-  diagnosis.thread_groups = group_threads(incident, ThreadFilter(incident, scope), idle_stacks);
-  diagnosis.lock_chains = find_lock_chains(incident);
 
   for (const Source& source : evidence.sources) {
     diagnosis.inputs.push_back({source, source.jvm ? incident.jvm_name(*source.jvm) : ""});
   }
   diagnosis.warnings = evidence.warnings;
-  diagnosis.timeline = summarize_timeline(incident, scope, decision);
-  diagnosis.stacks = build_view(incident, scope, decision.faults, diagnosis.timeline, idle_stacks);
   narrow_to(scope, incident, diagnosis);
   return diagnosis;
 }
 
 StackView view_stacks(const Evidence& evidence, const RuleBook& rules, const AnalysisOptions& options) {
   if (options.job.empty() && !options.from && !options.to)
-    return build_view(evidence, FrameClasses(*evidence.symbols, rules, options.user_packages));
+    return build_view(evidence, FrameClasses(*evidence.symbols, rules, options));
   const Incident incident(evidence, rules, options);
   return build_view(incident, Scope(incident, options.job), {}, {}, find_idle_stacks(incident.classes));
 }

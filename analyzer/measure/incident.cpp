@@ -10,6 +10,7 @@
 #include "analyzer/measure/track_matcher.h"
 #include "analyzer/series/metric_index.h"
 #include "analyzer/thresholds.h"
+#include "parsers/model/parallel.h"
 
 namespace tmprof {
 
@@ -17,7 +18,8 @@ struct Incident::Common {
   Common(const Evidence& read, const RuleBook& book, const AnalysisOptions& options)
       : evidence(read),
         rules(book),
-        classes(*read.symbols, rules, options.user_packages),
+        threads(affordable_threads(options.threads)),
+        classes(*read.symbols, rules, options),
         reader(classes),
         roles(thread_roles(*read.symbols)),
         clock(read, options),
@@ -39,6 +41,7 @@ struct Incident::Common {
 
   const Evidence& evidence;
   const RuleBook& rules;
+  unsigned threads;
   FrameClasses classes;
   StackReader reader;
   std::vector<ThreadRole> roles;
@@ -61,6 +64,7 @@ Incident::Incident(std::shared_ptr<Common> common, std::optional<Period> part)
     : common_(std::move(common)),
       evidence(common_->evidence),
       rules(common_->rules),
+      threads(common_->threads),
       classes(common_->classes),
       reader(common_->reader),
       roles(common_->roles),

@@ -31,6 +31,7 @@ class Incident {
 
   const Evidence& evidence;
   const RuleBook& rules;
+  const unsigned threads;  // that may work on it at once
   const FrameClasses& classes;
   StackReader& reader;                   // a cache
   const std::vector<ThreadRole>& roles;  // by ThreadId

@@ -5,6 +5,7 @@
 #include "analyzer/measure/incident.h"
 #include "analyzer/packed_map.h"
 #include "analyzer/thresholds.h"
+#include "parsers/model/parallel.h"
 
 namespace tmprof {
 namespace {
@@ -118,7 +119,8 @@ class JvmSurveyor {
     for (const ThreadLoad& load : top.threads) top_cores_[symbols_.thread(load.thread).os_id] = load.cores;
   }
 
-  void finish(std::vector<Track>& tracks) {
+  std::vector<Track> finish() {
+    std::vector<Track> tracks;
     double paused = activity_.unnamed.wall.count(Activity::GcPause);
     double running = activity_.unnamed.wall.total();
     for (Followed& followed : followed_) {
@@ -139,9 +141,10 @@ class JvmSurveyor {
     }
     paused += named_paused_;
     running += named_running_;
-    if (activity_.wall_ticks < threshold::kSamplesForHighAlone || paused + running == 0) return;
+    if (activity_.wall_ticks < threshold::kSamplesForHighAlone || paused + running == 0) return tracks;
     const double collecting = activity_.helpers.wall.count(Landmark::GcWork) / activity_.wall_ticks;
     activity_.paused_by_wall = std::min(1.0, std::max(paused / (paused + running), collecting));
+    return tracks;
   }
 
  private:
@@ -247,6 +250,15 @@ void put_in_order(std::vector<const ThreadDump*>& dumps, const Clock& clock, con
   std::stable_sort(dumps.begin(), dumps.end(), [&](auto* a, auto* b) { return moment(a) < moment(b); });
 }
 
+// Fills the reader's cache on every thread, where the JVMs are too few to give each a share.
+void read_stacks_ahead(const Incident& incident) {
+  if (!incident.period.is_whole() || incident.evidence.jvms.size() >= incident.threads) return;
+  for (const Profile& profile : incident.evidence.profiles) {
+    for_each_index_in_slices(profile.samples.size(), incident.threads,
+                             [&](std::size_t i) { incident.reader.read(profile.samples[i].stack); });
+  }
+}
+
 }  // namespace
 
 Tally& tally_of(Samples& samples, Measure measure) {
@@ -259,9 +271,10 @@ ThreadSurvey survey_threads(const Incident& incident) {
   const auto profiles = by_jvm(evidence, evidence.profiles);
   const auto tops = by_jvm(evidence, evidence.tops);
 
+  read_stacks_ahead(incident);
   ThreadSurvey survey;
   survey.jvms.resize(evidence.jvms.size());
-  for (std::size_t i = 0; i < survey.jvms.size(); ++i) {
+  const auto survey_jvm = [&](std::size_t i) {
     JvmActivity& activity = survey.jvms[i];
     activity.dumps = std::move(dumps[i]);
     put_in_order(activity.dumps, incident.clock, incident.period);
@@ -277,8 +290,12 @@ ThreadSurvey survey_threads(const Incident& incident) {
     for (const TopCapture* top : tops[i]) {
       if (incident.period.is_whole()) surveyor.add(*top);
     }
-    surveyor.finish(survey.tracks);
-  }
+    return surveyor.finish();
+  };
+  const auto add_tracks = [&](std::vector<Track>& tracks) {
+    std::ranges::move(tracks, std::back_inserter(survey.tracks));
+  };
+  run_in_order(survey.jvms.size(), incident.threads, survey_jvm, add_tracks, [](std::size_t) {});
   return survey;
 }
 

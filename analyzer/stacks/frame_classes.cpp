@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "parsers/model/parallel.h"
+#include "parsers/text/scan.h"
+
 namespace tmprof {
 namespace {
 
@@ -55,45 +58,41 @@ bool is_in_package(std::string_view function, std::string_view package) {
          (package.ends_with('.') || function.substr(package.size()).starts_with('.'));
 }
 
-}  // namespace
-
-FrameClasses::FrameClasses(const Symbols& symbols, const RuleBook& rules,
-                           const std::vector<std::string>& user_packages)
-    : symbols_(symbols), classes_(symbols.frame_count()) {
-  std::vector<bool> unclaimed(classes_.size());
-  constexpr std::size_t kUnseen = -1;
-  std::vector<std::size_t> first_frame_of_function(symbols.name_count(), kUnseen);
-  for (std::size_t i = 0; i < classes_.size(); ++i) {
-    const Frame& frame = symbols.frame(static_cast<FrameId>(i));
-    std::size_t& first = first_frame_of_function[index_of(frame.function)];
-    if (first != kUnseen && symbols.frame(static_cast<FrameId>(first)).kind == frame.kind) {
-      classes_[i] = classes_[first];
-      unclaimed[i] = unclaimed[first];
-      continue;
-    }
-    first = i;
-    const std::string_view name = symbols.name(frame.function);
-    FunctionFacts facts = rules.look_up(name);
-    if (frame.kind != FrameKind::Java) {
-      facts.owner = FrameOwner::Native;
-    } else if (frame.line == 0 && is_class_name(name)) {
-      if (!facts.owner || facts.owner == FrameOwner::User) facts.owner = FrameOwner::Library;
-    } else if (std::ranges::any_of(user_packages,
-                                   [&](const auto& package) { return is_in_package(name, package); })) {
-      facts = {.owner = FrameOwner::User};
-    } else if (!facts.owner && is_generated(name)) {
-      facts.owner = FrameOwner::Flink;
-      facts.landmarks.add(Landmark::Sql);
-    }
-    unclaimed[i] = !facts.owner;
-    classes_[i] = {facts.rule, facts.landmarks, facts.owner.value_or(FrameOwner::Library),
-                   name.find("$$Lambda") != npos, facts.while_waiting};
+FunctionFacts facts_of(const Frame& frame, std::string_view name, const RuleBook& rules,
+                       const std::vector<std::string>& user_packages) {
+  FunctionFacts facts = rules.look_up(name);
+  if (frame.kind != FrameKind::Java) {
+    facts.owner = FrameOwner::Native;
+  } else if (frame.line == 0 && is_class_name(name)) {
+    if (!facts.owner || facts.owner == FrameOwner::User) facts.owner = FrameOwner::Library;
+  } else if (std::ranges::any_of(user_packages,
+                                 [&](const auto& package) { return is_in_package(name, package); })) {
+    facts = {.owner = FrameOwner::User};
+  } else if (!facts.owner && is_generated(name)) {
+    facts.owner = FrameOwner::Flink;
+    facts.landmarks.add(Landmark::Sql);
   }
-  assign_unclaimed(unclaimed, rules, !user_packages.empty());
+  return facts;
 }
 
-void FrameClasses::assign_unclaimed(const std::vector<bool>& unclaimed, const RuleBook& rules,
-                                    bool user_named) {
+}  // namespace
+
+FrameClasses::FrameClasses(const Symbols& symbols, const RuleBook& rules, const AnalysisOptions& options)
+    : symbols_(symbols), classes_(symbols.frame_count()) {
+  Unclaimed unclaimed(classes_.size());
+  for_each_index_in_slices(classes_.size(), options.threads, [&](std::size_t i) {
+    const Frame& frame = symbols.frame(static_cast<FrameId>(i));
+    const std::string_view name = symbols.name(frame.function);
+    const FunctionFacts facts = facts_of(frame, name, rules, options.user_packages);
+    if (!facts.owner) unclaimed[i] = package_root(name);
+    classes_[i] = {facts.rule, facts.landmarks, facts.owner.value_or(FrameOwner::Library),
+                   scan::contains(name, "$$Lambda"), facts.while_waiting};
+  });
+  assign_unclaimed(unclaimed, rules, options);
+}
+
+void FrameClasses::assign_unclaimed(const Unclaimed& unclaimed, const RuleBook& rules,
+                                    const AnalysisOptions& options) {
   std::vector<bool> called_as_function(classes_.size());
   std::vector<bool> called_as_connector(classes_.size());
   for (std::size_t i = 1; i < symbols_.stack_count(); ++i) {
@@ -106,29 +105,28 @@ void FrameClasses::assign_unclaimed(const std::vector<bool>& unclaimed, const Ru
   }
   tsl::robin_set<std::string_view> user_roots, connector_roots;
   for (std::size_t i = 0; i < classes_.size(); ++i) {
-    if (called_as_function[i]) user_roots.insert(package_root(function(static_cast<FrameId>(i))));
-    if (called_as_connector[i]) connector_roots.insert(package_root(function(static_cast<FrameId>(i))));
+    if (called_as_function[i]) user_roots.insert(unclaimed[i].value_or(""));
+    if (called_as_connector[i]) connector_roots.insert(unclaimed[i].value_or(""));
   }
 
   // Stacks that were cut, and JVMs that are not Flink, show no such call: there anything unknown may be the
   // user's.
-  const bool any_may_be_user = user_roots.empty() && connector_roots.empty() && !user_named;
-  for (std::size_t i = 0; i < classes_.size(); ++i) {
-    if (!unclaimed[i]) continue;
+  const bool any_may_be_user = user_roots.empty() && connector_roots.empty() && options.user_packages.empty();
+  for_each_index_in_slices(classes_.size(), options.threads, [&](std::size_t i) {
+    const std::optional<std::string_view>& root = unclaimed[i];
+    if (!root) return;
     FrameClass& frame = classes_[i];
-    const std::string_view name = function(static_cast<FrameId>(i));
-    const std::string_view root = package_root(name);
-    const bool in_user_root = user_roots.contains(root);
-    frame.unknown_connector = !in_user_root && connector_roots.contains(root);
-    if (frame.unknown_connector) continue;
-    if (!in_user_root) frame.rule = rules.guess(name);
+    const bool in_user_root = user_roots.contains(*root);
+    frame.unknown_connector = !in_user_root && connector_roots.contains(*root);
+    if (frame.unknown_connector) return;
+    if (!in_user_root) frame.rule = rules.guess(function(static_cast<FrameId>(i)));
     if (frame.rule != nullptr) {
       frame.while_waiting =
           frame.rule->role == RuleRole::Transport || frame.rule->role == RuleRole::Connector;
     } else if (in_user_root || any_may_be_user) {
       frame.owner = FrameOwner::User;
     }
-  }
+  });
 }
 
 std::string_view FrameClasses::outer_class(FrameId frame) const {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <string>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "analyzer/analysis_options.h"
 #include "analyzer/model/finding.h"
 #include "analyzer/rules/rule_book.h"
 #include "parsers/model/symbols.h"
@@ -22,12 +23,12 @@ struct FrameClass {
   bool is_blamable() const { return (owner == FrameOwner::User || unknown_connector) && !synthetic; }
 };
 
-// Classifies each distinct function once, and finds the user's packages: the roots of the frames that Flink
-// calls directly and nothing claims, plus those named in `user_packages`. A root that it calls only as a
+// Classifies each distinct frame once, and finds the user's packages: the roots of the frames that Flink
+// calls directly and nothing claims, plus those that the options name. A root that it calls only as a
 // source or sink of its connector interfaces is a connector's.
 class FrameClasses {
  public:
-  FrameClasses(const Symbols& symbols, const RuleBook& rules, const std::vector<std::string>& user_packages);
+  FrameClasses(const Symbols& symbols, const RuleBook& rules, const AnalysisOptions& options);
 
   const FrameClass& operator[](FrameId frame) const { return classes_[index_of(frame)]; }
   const Symbols& symbols() const { return symbols_; }
@@ -40,7 +41,10 @@ class FrameClasses {
   std::vector<StackLine> lines(StackId stack, std::optional<FrameId> blamed = {}) const;
 
  private:
-  void assign_unclaimed(const std::vector<bool>& unclaimed, const RuleBook& rules, bool user_named);
+  // By FrameId: the package root of each frame that nothing claims.
+  using Unclaimed = std::vector<std::optional<std::string_view>>;
+
+  void assign_unclaimed(const Unclaimed& unclaimed, const RuleBook& rules, const AnalysisOptions& options);
 
   const Symbols& symbols_;
   std::vector<FrameClass> classes_;

@@ -1,6 +1,7 @@
 #include "analyzer/stacks/stack_reader.h"
 
 #include <algorithm>
+#include <atomic>
 #include <span>
 
 #include "analyzer/thresholds.h"
@@ -270,17 +271,25 @@ Stopped stopped_state(const ThreadSnapshot& thread) {
   return at_lock ? Stopped::AtMonitor : thread.state == ThreadState::Unknown ? Stopped::Unknown : Stopped::No;
 }
 
-StackReader::StackReader(const FrameClasses& classes) : classes_(classes) {}
+StackReader::StackReader(const FrameClasses& classes)
+    : classes_(classes),
+      known_(static_cast<const Reading**>(
+                 std::calloc((index_of(Stopped::No) + 1) * classes.symbols().stack_count(), sizeof(void*))),
+             &std::free) {
+  if (!known_) throw std::bad_alloc();
+}
 
 const Reading& StackReader::read(StackId stack, Stopped stopped) {
-  std::vector<const Reading*>& known = by_stack_[index_of(stopped)];
-  known.resize(classes_.symbols().stack_count());
-  const Reading*& reading = known[index_of(stack)];
-  if (reading == nullptr) {
-    classes_.symbols().unwind(stack, frames_);
-    reading = &readings_.emplace_back(Attribution(classes_, stack, frames_, stopped).read());
-  }
-  return *reading;
+  const Symbols& symbols = classes_.symbols();
+  const std::atomic_ref known(known_[index_of(stopped) * symbols.stack_count() + index_of(stack)]);
+  if (const Reading* reading = known.load(std::memory_order_acquire)) return *reading;
+  thread_local std::vector<FrameId> frames;
+  symbols.unwind(stack, frames);
+  const Reading reading = Attribution(classes_, stack, frames, stopped).read();
+  const std::scoped_lock lock(adding_);
+  // Readings are compared by their addresses, so the first to be added stays.
+  if (known.load() == nullptr) known.store(&readings_.emplace_back(reading), std::memory_order_release);
+  return *known.load();
 }
 
 std::vector<bool> find_idle_stacks(const FrameClasses& classes) {

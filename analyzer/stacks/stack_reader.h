@@ -1,7 +1,9 @@
 #pragma once
 
-#include <array>
+#include <cstdlib>
 #include <deque>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -54,7 +56,7 @@ enum class Stopped : std::uint8_t { Unknown, AtMonitor, No };
 
 Stopped stopped_state(const ThreadSnapshot& thread);
 
-// Reads each distinct stack once. Readings live as long as the reader.
+// Reads each distinct stack once, for any number of threads. Readings live as long as the reader.
 class StackReader {
  public:
   explicit StackReader(const FrameClasses& classes);
@@ -63,9 +65,10 @@ class StackReader {
 
  private:
   const FrameClasses& classes_;
+  // By Stopped, then by StackId. From calloc, so that only the pages which are used cost memory.
+  std::unique_ptr<const Reading*[], decltype(&std::free)> known_;
+  std::mutex adding_;
   std::deque<Reading> readings_;
-  std::array<std::vector<const Reading*>, 3> by_stack_;  // by Stopped, then by StackId
-  std::vector<FrameId> frames_;
 };
 
 // Whether a thread has nothing to do, from one frame to the next: much quicker than a Reading.

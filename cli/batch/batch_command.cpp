@@ -83,7 +83,7 @@ IncidentResult process(const BatchIncident& incident, const BatchArguments& argu
     const bool has_page =
         loaded.report_json.filename() == kJsonFile && !options.redacts() && options.analysis.job.empty();
     const fs::path drawn_in = has_page ? fs::absolute(loaded.report_json).parent_path() : "";
-    folder.store(incident, fingerprint.hex(), loaded.diagnosis, drawn_in, options.threads);
+    folder.store(incident, fingerprint.hex(), loaded.diagnosis, drawn_in, options.threads());
   }
   fill_row(result.row, loaded.diagnosis, incident.folder);
   result.matches_fail_on = arguments.fail_on.matches(loaded.diagnosis);
@@ -119,8 +119,8 @@ ExitCode run(BatchArguments& arguments) {
   IncidentOptions& options = arguments.incident;
   const std::vector<BatchIncident> incidents = list_incidents(arguments);
   // Incidents side by side keep cores busier than the files of one do.
-  const unsigned threads = options.threads;
-  options.threads = std::max<std::size_t>(1, threads / incidents.size());
+  const unsigned threads = options.threads();
+  options.analysis.threads = std::max<std::size_t>(1, threads / incidents.size());
   options.quiet = true;
 
   BatchFolder folder(arguments.folder, incidents);

@@ -117,7 +117,7 @@ const RuleBook& IncidentOptions::rules() const {
 
 Evidence read_evidence(const Paths& inputs, const IncidentOptions& options, const Paths& excluded) {
   ProgressBar progress("Reading", ProgressBar::Unit::Bytes);
-  ReadOptions reading{.threads = options.threads, .excluded = excluded};
+  ReadOptions reading{.threads = options.threads(), .excluded = excluded};
   // Parsing the built-in rules and the catalogue is a fifth of a small report's time.
   reading.meanwhile = [&options] {
     options.rules();
@@ -159,7 +159,7 @@ Diagnosis report_incident(const Paths& inputs, const fs::path& folder, const Inc
     return diagnose(evidence, options.rules(), options.analysis, sanitizer);
   }();
   if (!options.quiet) print_warnings(diagnosis.warnings);
-  const std::vector<OutputFile> files = render_report(diagnosis, options.threads);
+  const std::vector<OutputFile> files = render_report(diagnosis, options.threads());
   if (holds_inputs) refuse_to_overwrite_inputs(inputs, folder, files);
   replace_report(folder, files);
   return diagnosis;

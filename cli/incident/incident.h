@@ -16,12 +16,12 @@ using Paths = std::vector<std::filesystem::path>;
 unsigned default_thread_count();
 
 struct IncidentOptions {
-  unsigned threads = default_thread_count();
   std::optional<RuleBook> extended_rules;  // set by --rules
-  AnalysisOptions analysis;
+  AnalysisOptions analysis{.threads = default_thread_count()};
   Redaction redaction = Redaction::None;
   bool quiet = false;  // no progress bar, and no warnings on stderr
 
+  unsigned threads() const { return analysis.threads; }  // for reading and for reports too
   const RuleBook& rules() const;
   bool redacts() const { return redaction != Redaction::None; }
   Sanitizer sanitizer() const { return {redaction, rules()}; }

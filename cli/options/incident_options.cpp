@@ -41,7 +41,7 @@ void add_reading_options(CLI::App& command, IncidentOptions& options) {
   };
 
   command
-      .add_option("-j,--jobs", options.threads,
+      .add_option("-j,--jobs", options.analysis.threads,
                   "Threads to use (default: every core). The output is the same for every N")
       ->type_name("N")
       ->transform(whole_number(1, kMostThreads));

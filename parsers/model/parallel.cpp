@@ -2,9 +2,12 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <future>
 #include <utility>
+
+#include "parsers/model/limits.h"
 
 namespace tmprof {
 
@@ -25,6 +28,19 @@ std::jthread start_on_another_core(std::function<void()> work) {
   pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
   placed.set_value();
   return thread;
+}
+
+// Each thread reserves a stack and an arena of the allocator, which count against `ulimit -v`.
+unsigned affordable_threads(unsigned wanted) {
+  constexpr rlim_t kAddressSpacePerThread = 512 * limits::kMiB, kMostUseful = 32;
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::max<rlim_t>(
+      1, std::min({rlim_t{wanted}, kMostUseful, address_space.rlim_cur / kAddressSpacePerThread}));
+}
+
+void side_by_side(unsigned threads, const std::vector<std::function<void()>>& pieces) {
+  for_each_index(pieces.size(), threads, [&](std::size_t i) { pieces[i](); });
 }
 
 }  // namespace tmprof

@@ -17,6 +17,9 @@ namespace tmprof {
 // Throws std::system_error if no thread can be had.
 std::jthread start_on_another_core(std::function<void()> work);
 
+// No more than are of use for computing, or than `ulimit -v` has room for.
+unsigned affordable_threads(unsigned wanted);
+
 // Calls work(index) for each index below `count`, on up to `threads` threads of which the caller's is one,
 // and hands the results to take(result) in the order of their indices. on_done(number) follows each piece of
 // work. `take` and `on_done` run one at a time. The first exception stops the rest and is thrown on.
@@ -76,5 +79,17 @@ void for_each_index(std::size_t count, unsigned threads, const Work& work) {
   };
   run_in_order(count, threads, give_index, ignore, ignore);
 }
+
+// The same for work of a microsecond or so, which is worth another thread only by the thousand.
+template <class Work>
+void for_each_index_in_slices(std::size_t count, unsigned threads, const Work& work) {
+  constexpr std::size_t kSlice = 4096;
+  for_each_index((count + kSlice - 1) / kSlice, affordable_threads(threads), [&](std::size_t slice) {
+    for (std::size_t i = slice * kSlice; i < std::min(count, (slice + 1) * kSlice); ++i) work(i);
+  });
+}
+
+// Runs pieces of work that do not depend on each other. They begin in order, so the longest should be first.
+void side_by_side(unsigned threads, const std::vector<std::function<void()>>& pieces);
 
 }  // namespace tmprof

@@ -1,25 +1,8 @@
 #include "parsers/output/crew.h"
 
-#include <sys/resource.h>
-
-#include <algorithm>
-
-#include "parsers/model/limits.h"
 #include "parsers/model/parallel.h"
 
 namespace tmprof {
-namespace {
-
-// Each thread reserves a stack and an arena of the allocator, which count against `ulimit -v`.
-unsigned affordable_threads(unsigned wanted) {
-  constexpr rlim_t kAddressSpacePerThread = 512 * limits::kMiB, kMostUseful = 32;
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &address_space);
-  return std::max<rlim_t>(
-      1, std::min({rlim_t{wanted}, kMostUseful, address_space.rlim_cur / kAddressSpacePerThread}));
-}
-
-}  // namespace
 
 Crew::Crew(unsigned threads, Symbols& symbols) : threads_(affordable_threads(threads)), symbols_(symbols) {}
 

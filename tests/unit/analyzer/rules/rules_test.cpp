@@ -31,7 +31,7 @@ Explained explain(const RuleBook& rules, Stack frames, const std::vector<std::st
                       .kind = native ? FrameKind::Native : FrameKind::Java};
     stack = symbols.push(stack, symbols.intern(frame));
   }
-  const FrameClasses classes(symbols, rules, user_packages);
+  const FrameClasses classes(symbols, rules, {.user_packages = user_packages});
   StackReader reader(classes);
   const Reading& reading = reader.read(stack);
   return {reading.cause, reading.call, reading.variant,
