@@ -286,9 +286,10 @@ const Reading& StackReader::read(StackId stack, Stopped stopped) {
   thread_local std::vector<FrameId> frames;
   symbols.unwind(stack, frames);
   const Reading reading = Attribution(classes_, stack, frames, stopped).read();
-  const std::scoped_lock lock(adding_);
+  Shard& shard = shards_[index_of(stack) % shards_.size()];
+  const std::scoped_lock lock(shard.mutex);
   // Readings are compared by their addresses, so the first to be added stays.
-  if (known.load() == nullptr) known.store(&readings_.emplace_back(reading), std::memory_order_release);
+  if (known.load() == nullptr) known.store(&shard.readings.emplace_back(reading), std::memory_order_release);
   return *known.load();
 }
 

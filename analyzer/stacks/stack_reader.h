@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdlib>
 #include <deque>
 #include <memory>
@@ -64,11 +65,15 @@ class StackReader {
   const Reading& read(StackId stack, Stopped stopped = Stopped::Unknown);
 
  private:
+  struct Shard {
+    std::mutex mutex;
+    std::deque<Reading> readings;
+  };
+
   const FrameClasses& classes_;
   // By Stopped, then by StackId. From calloc, so that only the pages which are used cost memory.
   std::unique_ptr<const Reading*[], decltype(&std::free)> known_;
-  std::mutex adding_;
-  std::deque<Reading> readings_;
+  std::array<Shard, 64> shards_;  // by StackId, so that threads seldom wait for each other
 };
 
 // Whether a thread has nothing to do, from one frame to the next: much quicker than a Reading.
