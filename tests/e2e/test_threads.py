@@ -12,6 +12,7 @@ GROWN = {
     "fleet.tar.gz": inputs.packed("gzip"),
     "gc.log": inputs.gc_log("regex", "gc,start.*Pause Young"),
     "big.collapsed": inputs.collapsed_with_many_frames,
+    "distinct.collapsed": inputs.distinct_stacks,
     "threads.txt": inputs.thread_dumps,
     "wide-job": inputs.wide_job,
 }

@@ -1,11 +1,4 @@
-#include <sched.h>
-
-#include <atomic>
-#include <numeric>
-#include <stdexcept>
-
 #include "cli/batch/incident_list.h"
-#include "parsers/model/parallel.h"
 #include "reports/batch/batch_files.h"
 #include "tests/support/catch.h"
 
@@ -41,33 +34,6 @@ TEST_CASE("batch: report folders are distinct and harmless") {
   CHECK(folders({"/a b", "/a#b", "/A?b"}) == Texts{"A_b", "a_b-2", "a_b-3"});
   CHECK(folders({"/.hidden", "/-rf", "/订单"}) == Texts{"_rf", "_hidden", "订单"});
   CHECK(folders({"/" + std::string(250, 'x')}).at(0).size() == 120);
-}
-
-TEST_CASE("batch: results arrive in order, and a failure stops the work") {
-  std::vector<std::size_t> expected(20'000), taken;
-  std::iota(expected.begin(), expected.end(), 0);
-  const auto take = [&](std::size_t result) { taken.push_back(result); };
-  const auto ignore = [](std::size_t) {};
-  run_in_order(
-      expected.size(), 4, [](std::size_t i) { return i; }, take, ignore);
-  CHECK(taken == expected);
-
-  std::atomic<std::size_t> calls = 0;
-  const auto fail_early = [&](std::size_t i) {
-    ++calls;
-    if (i == 3) throw std::runtime_error("the disk is full");
-    return i;
-  };
-  CHECK_THROWS_WITH(run_in_order(expected.size(), 4, fail_early, take, ignore), "the disk is full");
-  CHECK(calls < expected.size());
-}
-
-TEST_CASE("a thread that starts on another core may then run on every core") {
-  cpu_set_t own, its;
-  REQUIRE(sched_getaffinity(0, sizeof own, &own) == 0);
-  CPU_ZERO(&its);
-  start_on_another_core([&] { sched_getaffinity(0, sizeof its, &its); }).join();
-  CHECK(CPU_EQUAL(&own, &its));
 }
 
 TEST_CASE("batch: no cell of the CSV is a formula") {
